@@ -1,0 +1,1 @@
+"""Sort a metagenome's short reads into one bin per species."""

@@ -1,0 +1,1 @@
+"""The binning methods. Each turns a read store into a `Binning`."""

@@ -1,0 +1,31 @@
+"""What every method returns."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+UNBINNED = -1
+
+
+@dataclass(frozen=True)
+class Binning:
+    """A label for each fragment (a pair or a single read), and a row for each bin.
+
+    Bins are numbered from 0 in no special order, and some may end up with no fragment.
+    """
+
+    labels: NDArray[np.int32]
+    """Each fragment's bin, or `UNBINNED`."""
+    confidence: NDArray[np.uint8]
+    """The chance, in percent, that the fragment's bin is mostly of its species; 0 if unbinned."""
+    genome_size: NDArray[np.float64]
+    """Each bin's estimated length of distinct sequence, in bases."""
+    composition: NDArray[np.float32]
+    """Each bin's 136 folded 4-mer frequencies."""
+    mixture: NDArray[np.float64]
+    """From 0 to 1, the share of each bin that has rivals inside the bin; NaN if not measured."""
+    alone: int
+    """How many of the unbinned fragments overlap no other read."""
+    parameters: dict[str, float | int | str] = field(default_factory=dict)
+    """What the method estimated and chose, for the log and the summary."""

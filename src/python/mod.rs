@@ -1,0 +1,19 @@
+//! The `metabin_rs._core` extension module: the only code that knows of Python.
+
+#![allow(
+    clippy::needless_pass_by_value,
+    reason = "PyO3 extracts arguments by value"
+)]
+
+mod runtime;
+mod store;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<runtime::Runtime>()?;
+    module.add_class::<store::PyStore>()?;
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Runs a stage on the run's threads while Python's own thread watches for Ctrl-C.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use pyo3::import_exception;
+use pyo3::prelude::*;
+
+use crate::control::Control;
+use crate::error::{Error, Result};
+
+import_exception!(metabin_rs.errors, FileError);
+import_exception!(metabin_rs.errors, InputError);
+import_exception!(metabin_rs.errors, LimitError);
+import_exception!(metabin_rs.errors, MetabinError);
+
+/// How often signals are checked and progress is reported.
+const POLL: Duration = Duration::from_millis(100);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        let message = error.to_string();
+        match error {
+            Error::Input(_) => InputError::new_err(message),
+            Error::Limit(_) => LimitError::new_err(message),
+            Error::File { .. } => FileError::new_err(message),
+            Error::Interrupted => pyo3::exceptions::PyKeyboardInterrupt::new_err(message),
+        }
+    }
+}
+
+/// The threads of one run, and the callback that is told `(done, total)` while a stage works.
+#[pyclass(frozen, module = "metabin_rs._core")]
+pub struct Runtime {
+    pool: rayon::ThreadPool,
+    on_progress: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Runtime {
+    #[new]
+    #[pyo3(signature = (threads, on_progress=None))]
+    fn new(threads: usize, on_progress: Option<Py<PyAny>>) -> PyResult<Self> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| MetabinError::new_err(error.to_string()))?;
+        Ok(Self { pool, on_progress })
+    }
+}
+
+impl Runtime {
+    /// Runs `stage` on the pool without the GIL, and cancels it if Python raises meanwhile.
+    pub fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        stage: impl FnOnce(&Control) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let control = &Control::default();
+        py.detach(|| {
+            self.pool.in_place_scope(|scope| {
+                let (sender, receiver) = mpsc::channel();
+                scope.spawn(move |_| {
+                    // The receiver is gone only after an interrupt, when the result is unwanted.
+                    let _ = sender.send(catch_unwind(AssertUnwindSafe(|| stage(control))));
+                });
+                loop {
+                    match receiver.recv_timeout(POLL) {
+                        Ok(Ok(result)) => return Ok(result?),
+                        Err(RecvTimeoutError::Timeout) => {
+                            self.poll(control).inspect_err(|_| control.cancel())?;
+                        }
+                        _ => return Err(MetabinError::new_err("internal error in the Rust core")),
+                    }
+                }
+            })
+        })
+    }
+
+    fn poll(&self, control: &Control) -> PyResult<()> {
+        Python::attach(|py| {
+            py.check_signals()?;
+            if let Some(callback) = &self.on_progress {
+                callback.call1(py, control.progress())?;
+            }
+            Ok(())
+        })
+    }
+}
