@@ -1,0 +1,96 @@
+"""The `metabin-rs` command. It parses, calls the public API and prints.
+
+Each subcommand is a module with `add_arguments(parser)` and `run(args)`, and the first line of its
+docstring is its help. So that `--help` is quick, these modules import nothing heavy: they reach
+the API as `metabin_rs.name`, which loads on first use.
+"""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from types import FrameType
+from typing import NoReturn
+
+from .. import _core
+from ..errors import MetabinError, UsageError
+from . import terminal
+
+COMMANDS: tuple[str, ...] = ()
+
+EXIT_DATA = 1
+EXIT_USAGE = 2
+# Shells report a death by signal as this plus the signal's number.
+EXIT_SIGNAL = 128
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(EXIT_USAGE, f"metabin-rs: error: {message} (see {self.prog} --help)\n")
+
+
+class _Terminated(BaseException):
+    """Unwinds the run as Ctrl-C does, so that its temporary files go. Holds the signal."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command, and returns its exit status."""
+    args = _parser().parse_args(argv)
+    # The run binds BLAS to one thread, so the pool that it starts on import would only spin.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
+            signal.signal(number, _terminate)
+    try:
+        with terminal.logging_to_stderr(args.debug):
+            args.run(args)
+        sys.stdout.flush()
+    except (Exception, KeyboardInterrupt, _Terminated) as error:
+        if args.debug:
+            import traceback
+
+            traceback.print_exc()
+        status, message = _explain(error)
+        print(f"metabin-rs: {terminal.printable(message)}", file=sys.stderr)
+        return status
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="metabin-rs",
+        description="Sort a metagenome's short reads into one bin per species.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {_core.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = importlib.import_module(f".{name}", __name__)
+        summary = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(name, help=summary, description=summary)
+        module.add_arguments(command)
+        command.add_argument("--debug", action="store_true", help="log more, and show tracebacks")
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _terminate(number: int, _: FrameType | None) -> NoReturn:
+    raise _Terminated(number)
+
+
+def _explain(error: BaseException) -> tuple[int, str]:
+    """The exit status and the line that the user gets."""
+    match error:
+        case KeyboardInterrupt():
+            return EXIT_SIGNAL + signal.SIGINT, "interrupted"
+        case _Terminated():
+            return EXIT_SIGNAL + error.args[0], "terminated"
+        case UsageError():
+            return EXIT_USAGE, f"error: {error}"
+        case MetabinError() | OSError():
+            return EXIT_DATA, f"error: {error}"
+        case MemoryError():
+            return EXIT_DATA, "error: out of memory; --memory sets how much a run may take"
+        case _:
+            return EXIT_DATA, f"internal error: {error!r}; --debug shows where"

@@ -1,0 +1,118 @@
+"""What the stages of one run share: threads, memory, scratch space and progress."""
+
+import logging
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy  # noqa: F401  (threadpoolctl binds only the libraries that are already loaded)
+from threadpoolctl import threadpool_limits
+
+from . import _core, machine
+from .errors import FileError, UsageError
+
+log = logging.getLogger("metabin_rs")
+
+# More than any machine has, and few enough that a slip of the finger fails at once.
+MAX_THREADS = 4096
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What one stage of a run cost."""
+
+    name: str
+    seconds: float
+    peak_memory: int
+    """The most bytes that the process had held when the stage ended."""
+
+
+class Context:
+    """The resources of one run. Use it in a `with` block.
+
+    `threads` and `memory` (bytes, or text such as "2G") default to what the machine and the
+    cgroup allow, and `tmp_dir` to TMPDIR. With `progress`, stages draw bars if standard error is
+    a terminal. Inside the block BLAS runs on one thread, since its sums vary with its threads.
+    """
+
+    def __init__(
+        self,
+        threads: int | None = None,
+        memory: int | str | None = None,
+        tmp_dir: str | os.PathLike[str] | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.threads = machine.default_threads() if threads is None else threads
+        if not 1 <= self.threads <= MAX_THREADS:
+            raise UsageError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+        self.memory = machine.default_memory() if memory is None else machine.parse_size(memory)
+        if tmp_dir is not None and not (Path(tmp_dir).is_dir() and os.access(tmp_dir, os.W_OK)):
+            raise FileError(f"{tmp_dir}: expected a folder that can take temporary files")
+        self.stages: list[Stage] = []
+        self._tmp_dir = tmp_dir
+        self._scratch: Path | None = None
+        self._cleanup = ExitStack()
+        self._bars = _Bars(enabled=progress and sys.stderr.isatty())
+        self.runtime = _core.Runtime(self.threads, self._bars.update)
+
+    def __enter__(self) -> Self:
+        self._cleanup.enter_context(threadpool_limits(limits=1, user_api="blas"))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._scratch = None
+        self._cleanup.close()
+
+    @property
+    def scratch(self) -> Path:
+        """A private temporary folder, made on first use and removed on exit."""
+        if self._scratch is None:
+            folder = tempfile.TemporaryDirectory(prefix="metabin-rs-", dir=self._tmp_dir)
+            self._scratch = Path(self._cleanup.enter_context(folder))
+        return self._scratch
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Shows the progress of the enclosed work, then logs and records its cost."""
+        start = time.perf_counter()
+        with self._bars.showing(name):
+            yield
+        stage = Stage(name, time.perf_counter() - start, machine.peak_memory())
+        self.stages.append(stage)
+        log.info("%s: %.1f s, peak memory %.2f GB", name, stage.seconds, stage.peak_memory / 1e9)
+
+
+class _Bars:
+    """A progress bar for each open stage. The Rust core moves the innermost."""
+
+    def __init__(self, enabled: bool) -> None:
+        self._enabled = enabled
+        self._open: list[Any] = []
+
+    @contextmanager
+    def showing(self, name: str) -> Iterator[None]:
+        if not self._enabled:
+            yield
+            return
+        from tqdm import tqdm
+
+        with tqdm(desc=name, leave=False, bar_format="{desc} {elapsed}") as bar:
+            self._open.append(bar)
+            try:
+                yield
+            finally:
+                self._open.pop()
+
+    def update(self, done: int, total: int) -> None:
+        if self._open:
+            bar = self._open[-1]
+            if total:
+                bar.bar_format = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
+                bar.n, bar.total = min(done, total), total
+            bar.refresh()
