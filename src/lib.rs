@@ -1,7 +1,11 @@
 //! The part of metabin-rs that touches every read. The modules follow the pipeline's order.
 
+pub mod cache;
 pub mod control;
 pub mod error;
+pub mod index;
+pub mod link;
+pub mod profile;
 pub mod store;
 
 #[cfg(feature = "python")]

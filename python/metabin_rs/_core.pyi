@@ -1,6 +1,9 @@
 from collections.abc import Callable
 from typing import Self, final
 
+import numpy as np
+from numpy.typing import NDArray
+
 __version__: str
 
 @final
@@ -19,3 +22,8 @@ class Store:
     def bases(self) -> int: ...
     @property
     def nbytes(self) -> int: ...
+
+def survey(
+    runtime: Runtime, store: Store, seed_length: int, radius: int
+) -> tuple[int, int, NDArray[np.uint32]]: ...
+def tetramer_names() -> list[str]: ...

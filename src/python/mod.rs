@@ -7,6 +7,7 @@
 
 mod runtime;
 mod store;
+mod survey;
 
 use pyo3::prelude::*;
 
@@ -15,5 +16,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<runtime::Runtime>()?;
     module.add_class::<store::PyStore>()?;
+    module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
+    module.add_function(wrap_pyfunction!(survey::tetramer_names, module)?)?;
     Ok(())
 }

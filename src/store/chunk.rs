@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::planes::{Planes, low_bits};
+use crate::cache::prefetch;
 
 /// Blank bases before the first read and after the last, so that a window may hang over either.
 pub const MARGIN: usize = 256;
@@ -107,6 +108,29 @@ impl Chunk {
             bits | u128::from(e[1]) << (64 * (e[0] - block))
         });
         (both >> (position % 64)) as u64
+    }
+
+    /// The positions of all letters that are not bases, in order.
+    pub fn unknown_positions(&self) -> impl Iterator<Item = usize> {
+        self.unknown.iter().flat_map(|&[block, mask]| {
+            let marked = (0..64).filter(move |bit| mask >> bit & 1 == 1);
+            marked.map(move |bit| block as usize * 64 + bit)
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_span(&self, read: usize) {
+        if !self.starts.is_empty() {
+            prefetch(&self.starts, read);
+        }
+    }
+
+    /// Fetches the first and last cache lines of `read`, which are all that a short read has.
+    #[inline(always)]
+    pub(super) fn prefetch_bases(&self, read: usize) {
+        let span = self.span(read);
+        prefetch(&self.blocks, span.start / 64);
+        prefetch(&self.blocks, span.end / 64 + 1);
     }
 
     /// `read` as upper-case text, with N for every letter that is not a base.

@@ -87,4 +87,18 @@ impl Store {
         }
         (chunk, (read - self.first_read[chunk]) as usize)
     }
+
+    /// Starts loading where `read` lies: call it a while before [`Self::prefetch_bases`].
+    #[inline(always)]
+    pub fn prefetch_span(&self, read: u32) {
+        let (chunk, read) = self.locate(read);
+        self.chunks[chunk].prefetch_span(read);
+    }
+
+    /// Starts loading the bases of `read`.
+    #[inline(always)]
+    pub fn prefetch_bases(&self, read: u32) {
+        let (chunk, read) = self.locate(read);
+        self.chunks[chunk].prefetch_bases(read);
+    }
 }

@@ -1,0 +1,128 @@
+//! Finds the pairs that are copies of one molecule, so that it counts once as evidence.
+
+use rayon::prelude::*;
+
+use super::{Entry, KEY_BITS, Keys, Pass, for_each_stack};
+use crate::control::Control;
+use crate::error::Result;
+use crate::store::{Chunk, Store, low_bits};
+
+/// Pairs are copies when this many bases match at the start of each mate. More would miss copies
+/// through sequencing errors; fewer would match by chance in large samples.
+const PREFIX: usize = 16;
+
+/// Keys a pair by its sample and both starts, whichever mate comes first.
+struct Ends;
+
+impl Keys for Ends {
+    const FETCH: bool = false;
+
+    fn expected(&self, chunk: &Chunk) -> usize {
+        if chunk.paired { chunk.fragments() } else { 0 }
+    }
+
+    fn emit(&self, store: &Store, chunk: usize, pass: Pass, mut sink: impl FnMut(usize, Entry)) {
+        let first_read = store.reads_of(chunk).start;
+        let chunk = &store.chunks()[chunk];
+        let start = |read| {
+            let (span, mask) = (chunk.span(read), low_bits(PREFIX));
+            let planes = chunk.planes(span.start);
+            (span.len() >= PREFIX)
+                .then_some((planes.purine & mask) << PREFIX | planes.strong & mask)
+        };
+        for read in (0..2 * self.expected(chunk)).step_by(2) {
+            let (Some(a), Some(b)) = (start(read), start(read + 1)) else {
+                continue;
+            };
+            let hash = scramble(scramble(a.min(b) << 32 | a.max(b)) ^ u64::from(chunk.sample));
+            if hash & low_bits(pass.bits as usize) == u64::from(pass.index) {
+                let read = (first_read + read) as u32;
+                let (partition, entry) =
+                    Entry::new(hash & low_bits(KEY_BITS as usize), read, 0, false);
+                sink(partition, entry);
+            }
+        }
+    }
+}
+
+/// A one-to-one hash in which every bit depends on every other.
+#[inline(always)]
+pub fn scramble(value: u64) -> u64 {
+    let step = |x: u64| (x ^ x >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
+    let mixed = step(step(value));
+    mixed ^ mixed >> 32
+}
+
+/// The pairs that repeat another.
+#[derive(Debug, Default)]
+pub struct Duplicates {
+    /// The first read of each copy and of the pair that stands for it, sorted.
+    copies: Vec<[u32; 2]>,
+}
+
+impl Duplicates {
+    /// Finds them with an index of at most `index_bytes`. The longest copy stands for the others.
+    pub fn find(store: &Store, index_bytes: usize, control: &Control) -> Result<Self> {
+        let passes = Pass::within(store, &Ends, index_bytes);
+        let length = |first| {
+            let (chunk, read) = store.locate(first);
+            let chunk = &store.chunks()[chunk];
+            chunk.span(read + 1).end - chunk.span(read).start
+        };
+        let lists = for_each_stack(store, &Ends, &passes, control, Vec::new, |list, stack| {
+            let reads = stack.iter().map(|entry| entry.read);
+            let original = reads
+                .clone()
+                .max_by_key(|read| length(*read))
+                .expect("a stack");
+            list.extend(
+                reads
+                    .filter(|read| *read != original)
+                    .map(|read| [read, original]),
+            );
+            Ok(())
+        })?;
+        let mut copies = lists.concat();
+        copies.par_sort_unstable();
+        Ok(Self { copies })
+    }
+
+    /// The first read of each copy and of the pair that stands for it, sorted.
+    pub fn copies(&self) -> &[[u32; 2]] {
+        &self.copies
+    }
+
+    /// `keys`, with none for the copies.
+    pub fn without<'a, K: Keys>(&'a self, keys: &'a K) -> impl Keys + 'a {
+        Originals {
+            keys,
+            duplicates: self,
+        }
+    }
+}
+
+struct Originals<'a, K> {
+    keys: &'a K,
+    duplicates: &'a Duplicates,
+}
+
+impl<K: Keys> Keys for Originals<'_, K> {
+    fn expected(&self, chunk: &Chunk) -> usize {
+        self.keys.expected(chunk)
+    }
+
+    fn emit(&self, store: &Store, chunk: usize, pass: Pass, mut sink: impl FnMut(usize, Entry)) {
+        let reads = store.reads_of(chunk);
+        let copies = self.duplicates.copies();
+        let from = |read| copies.partition_point(|copy| (copy[0] as usize) < read);
+        let mut is_copy = vec![false; reads.len()];
+        for copy in &copies[from(reads.start)..from(reads.end)] {
+            is_copy[copy[0] as usize - reads.start..][..2].fill(true);
+        }
+        self.keys.emit(store, chunk, pass, |partition, entry| {
+            if !is_copy[entry.read as usize - reads.start] {
+                sink(partition, entry);
+            }
+        });
+    }
+}

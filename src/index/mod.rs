@@ -1,0 +1,159 @@
+//! The w-mer index. It is never held whole: each pass lists the keys of one share of the hash
+//! space, sorts them partition by partition, and shows every *stack* of equal keys to a visitor.
+
+mod duplicates;
+mod entry;
+mod sampler;
+mod sort;
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+pub use duplicates::{Duplicates, scramble};
+pub use entry::{Entry, KEY_BITS, PARTITIONS};
+pub use sampler::{MAX_SEED, MIN_SEED, Sampler};
+
+use crate::control::Control;
+use crate::error::Result;
+use crate::store::{Chunk, Store};
+
+/// Room for this much more than the expected entries saves most lists from growing.
+const HEADROOM: f64 = 1.1;
+/// How many entries ahead of the visitor their reads are fetched into the cache.
+const LOOKAHEAD: usize = 24;
+
+/// One of `2^bits` equal shares of all keys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pass {
+    pub bits: u32,
+    pub index: u32,
+}
+
+impl Pass {
+    /// The finest division that a seed's parities allow.
+    pub const MAX_BITS: u32 = 12;
+
+    /// The `2^bits` passes that cover all keys.
+    pub fn all(bits: u32) -> Vec<Self> {
+        (0..1 << bits).map(|index| Self { bits, index }).collect()
+    }
+
+    /// The fewest passes that cover all keys with an index of at most `bytes`.
+    pub fn within(store: &Store, keys: &impl Keys, bytes: usize) -> Vec<Self> {
+        let entries: usize = store
+            .chunks()
+            .iter()
+            .map(|chunk| keys.expected(chunk))
+            .sum();
+        let whole = (entries * size_of::<Entry>()) as f64 * HEADROOM;
+        let passes = (whole / bytes.max(1) as f64).ceil().max(1.0);
+        Self::all((passes.log2().ceil() as u32).min(Self::MAX_BITS))
+    }
+}
+
+/// A rule that gives reads their keys.
+pub trait Keys: Sync {
+    /// Whether visitors look at the bases around the keys, which are then fetched ahead.
+    const FETCH: bool = true;
+
+    /// About how many entries the chunk has, over all passes.
+    fn expected(&self, chunk: &Chunk) -> usize;
+
+    /// Gives `sink` the chunk's entries in `pass`, as made by [`Entry::new`], in order of read.
+    fn emit(&self, store: &Store, chunk: usize, pass: Pass, sink: impl FnMut(usize, Entry));
+}
+
+/// The entries of a run of chunks, by partition.
+struct Listing {
+    chunks: std::ops::Range<usize>,
+    partitions: Vec<Vec<Entry>>,
+}
+
+impl Listing {
+    fn fill(
+        &mut self,
+        store: &Store,
+        keys: &impl Keys,
+        pass: Pass,
+        control: &Control,
+    ) -> Result<()> {
+        let chunks = &store.chunks()[self.chunks.clone()];
+        let expected: usize = chunks.iter().map(|chunk| keys.expected(chunk)).sum();
+        let room = ((expected >> pass.bits) as f64 * HEADROOM) as usize / PARTITIONS + 16;
+        for list in &mut self.partitions {
+            list.clear();
+            list.reserve_exact(room);
+        }
+        let lists: &mut [_; PARTITIONS] = (&mut self.partitions[..]).try_into().expect("all there");
+        for chunk in self.chunks.clone() {
+            control.check()?;
+            keys.emit(store, chunk, pass, |partition, entry| {
+                let list = &mut lists[partition % PARTITIONS];
+                if list.len() == list.capacity() {
+                    list.reserve_exact(list.len() / 4);
+                }
+                list.push(entry);
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Calls `visit` with every stack of two or more entries in `passes`, in parallel.
+///
+/// A stack is sorted by [`Entry::before`], then by read. Each thread has a state of its own, made
+/// by `init`, and all are returned. Which state sees which stack varies from run to run.
+pub fn for_each_stack<K: Keys, S: Send>(
+    store: &Store,
+    keys: &K,
+    passes: &[Pass],
+    control: &Control,
+    init: impl Fn() -> S,
+    visit: impl Fn(&mut S, &[Entry]) -> Result<()> + Sync,
+) -> Result<Vec<S>> {
+    let (threads, chunks) = (rayon::current_num_threads(), store.chunks().len());
+    let runs = (4 * threads).min(chunks);
+    let mut listings: Vec<_> = (0..runs)
+        .map(|run| Listing {
+            chunks: run * chunks / runs..(run + 1) * chunks / runs,
+            partitions: vec![Vec::new(); PARTITIONS],
+        })
+        .collect();
+    let mut workers: Vec<_> = (0..threads)
+        .map(|_| (sort::Sorter::default(), init()))
+        .collect();
+    control.expect((passes.len() * PARTITIONS) as u64);
+    for &pass in passes {
+        let fill = |listing: &mut Listing| listing.fill(store, keys, pass, control);
+        listings.par_iter_mut().with_max_len(1).try_for_each(fill)?;
+        let next = AtomicUsize::new(0);
+        workers
+            .par_iter_mut()
+            .with_max_len(1)
+            .try_for_each(|(sorter, state)| {
+                while let partition @ ..PARTITIONS = next.fetch_add(1, Relaxed) {
+                    let pieces: Vec<_> = listings
+                        .iter()
+                        .map(|l| &l.partitions[partition][..])
+                        .collect();
+                    let entries = sorter.sort_shared(&pieces);
+                    let (mut done, mut fetched) = (0, 0);
+                    for stack in entries.chunk_by(|a, b| a.key() == b.key()) {
+                        done += stack.len();
+                        while K::FETCH && fetched < entries.len().min(done + LOOKAHEAD) {
+                            if let Some(later) = entries.get(fetched + LOOKAHEAD) {
+                                store.prefetch_span(later.read);
+                            }
+                            store.prefetch_bases(entries[fetched].read);
+                            fetched += 1;
+                        }
+                        visit(state, stack)?;
+                    }
+                    control.advance(1)?;
+                }
+                Result::Ok(())
+            })?;
+    }
+    Ok(workers.into_iter().map(|(_, state)| state).collect())
+}

@@ -1,0 +1,180 @@
+//! Chooses the seeds to index: open syncmers, found for many positions at once on bit planes.
+//!
+//! Every position has a 6-bit rank, computed from the nine bases around it by parities that read
+//! the same on both strands. A seed is kept when its middle outranks all positions within a
+//! radius. The choice so depends on the seed alone, and kept seeds are more than a radius apart.
+//! A tie keeps nothing, so repeats of a short unit, such as poly-G, are never indexed.
+
+use multiversion::multiversion;
+
+use super::{Entry, Keys, Pass};
+use crate::error::{Error, Result};
+use crate::store::{Chunk, Store, low_bits};
+
+/// The shortest seed: passes are told apart by bases up to ten from the middle.
+pub const MIN_SEED: usize = 21;
+/// The longest seed whose two planes fit in a key.
+pub const MAX_SEED: usize = 27;
+/// A rank looks this far to each side.
+const REACH: usize = 4;
+/// Of the 64 positions in a word, this many at each end lack the context for a verdict.
+const CONTEXT: usize = 12;
+const STEP: usize = 64 - 2 * CONTEXT;
+/// Words handled together, in loops that the compiler turns into vector code.
+const LANES: usize = 32;
+/// The verdicts that one unaligned load is sure to hold.
+const VERDICTS: usize = 56;
+
+/// Keeps about one in `2 * radius + 1` of the seeds of one length.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampler {
+    length: usize,
+    radius: usize,
+}
+
+impl Sampler {
+    /// `length` is odd, from 21 to 27, and `radius` is at most 8 and at most `length / 2 - 4`.
+    /// A radius of 0 keeps every seed.
+    pub fn new(length: usize, radius: usize) -> Result<Self> {
+        let fits = radius + REACH <= CONTEXT.min(length / 2);
+        if length % 2 == 1 && (MIN_SEED..=MAX_SEED).contains(&length) && fits {
+            return Ok(Self { length, radius });
+        }
+        Err(Error::Input(format!(
+            "seeds of {length} bases cannot be sampled with radius {radius}: \
+             their length must be odd, from {MIN_SEED} to {MAX_SEED}"
+        )))
+    }
+
+    pub fn length(self) -> usize {
+        self.length
+    }
+
+    /// The share of seeds kept in random sequence: the chance that one rank tops the others.
+    pub fn density(self) -> f64 {
+        let beats_all = |rank| (f64::from(rank) / 64.0).powi(2 * self.radius as i32);
+        (0..64).map(beats_all).sum::<f64>() / 64.0
+    }
+
+    /// The expected number of seeds kept in a read.
+    pub fn seeds_in(self, read_length: usize) -> f64 {
+        (read_length + 1).saturating_sub(self.length) as f64 * self.density()
+    }
+}
+
+impl Keys for Sampler {
+    fn expected(&self, chunk: &Chunk) -> usize {
+        let mean_length = chunk.bases().div_ceil(chunk.reads());
+        (self.seeds_in(mean_length) * chunk.reads() as f64) as usize
+    }
+
+    fn emit(&self, store: &Store, chunk: usize, pass: Pass, sink: impl FnMut(usize, Entry)) {
+        let first_read = store.reads_of(chunk).start as u32;
+        let chunk = &store.chunks()[chunk];
+        let kept = verdicts(chunk, self.radius, pass);
+        emit_seeds(chunk, first_read, self.length, &kept, sink);
+    }
+}
+
+/// For each position, the parity of the two bits that lie `distance` to either side.
+#[inline(always)]
+fn across(plane: u64, distance: usize) -> u64 {
+    plane << distance ^ plane >> distance
+}
+
+/// One bit for each position of the chunk: whether the seed centred there is kept in `pass`.
+#[multiversion(targets = "simd")]
+fn verdicts(chunk: &Chunk, radius: usize, pass: Pass) -> Vec<u8> {
+    let end = chunk.span(chunk.reads() - 1).end;
+    let words = end.div_ceil(STEP).next_multiple_of(LANES) + 1;
+    let mut bits = vec![0; words * STEP / 8 + 8];
+    for first in (1..words).step_by(LANES) {
+        let (mut purine, mut strong) = ([0; LANES], [0; LANES]);
+        for lane in 0..LANES {
+            let planes = chunk.planes(((first + lane) * STEP - CONTEXT).min(end));
+            (purine[lane], strong[lane]) = (planes.purine, planes.strong);
+        }
+        let mut ranks = [[0; LANES]; 6];
+        for lane in 0..LANES {
+            let r = |distance| across(purine[lane], distance);
+            let s = |distance| across(strong[lane], distance);
+            ranks[0][lane] = r(2) ^ s(1) ^ s(2);
+            ranks[1][lane] = r(3) ^ r(4) ^ strong[lane];
+            ranks[2][lane] = r(1) ^ r(2) ^ s(4);
+            ranks[3][lane] = r(3) ^ s(1) ^ s(4);
+            ranks[4][lane] = r(2) ^ s(3) ^ strong[lane];
+            ranks[5][lane] = r(1) ^ r(4) ^ s(2);
+        }
+        let mut kept = [!0; LANES];
+        for distance in 1..=radius {
+            for lane in 0..LANES {
+                let (mut above, mut unequal) = (0, 0);
+                for plane in &ranks {
+                    let differs = plane[lane] ^ plane[lane] >> distance;
+                    above ^= (above ^ plane[lane]) & differs;
+                    unequal |= differs;
+                }
+                kept[lane] &= above & (above ^ unequal) << distance;
+            }
+        }
+        for bit in 0..pass.bits as usize {
+            let distance = REACH + 1 + bit % 6;
+            let with_strong = if bit < 6 { !0 } else { 0 };
+            let flip = u64::from(pass.index >> bit & 1).wrapping_neg();
+            for lane in 0..LANES {
+                kept[lane] &= across(purine[lane] ^ strong[lane] & with_strong, distance) ^ flip;
+            }
+        }
+        for (lane, word) in kept.iter().enumerate() {
+            bits[(first + lane) * STEP / 8..][..8]
+                .copy_from_slice(&(word >> CONTEXT).to_le_bytes());
+        }
+    }
+    bits
+}
+
+#[multiversion(targets = "simd")]
+fn emit_seeds<F: FnMut(usize, Entry)>(
+    chunk: &Chunk,
+    first_read: u32,
+    length: usize,
+    kept: &[u8],
+    mut sink: F,
+) {
+    let (half, whole) = (length / 2, low_bits(length));
+    let mut unknown = chunk.unknown_positions().peekable();
+    for read in 0..chunk.reads() {
+        let span = chunk.span(read);
+        let mut flawed = false;
+        while unknown.next_if(|position| *position < span.end).is_some() {
+            flawed = true;
+        }
+        let seeds = (span.len() + 1).saturating_sub(length);
+        for first in (0..seeds).step_by(VERDICTS) {
+            let middle = span.start + first + half;
+            let word: [u8; 8] = kept[middle / 8..][..8].try_into().expect("eight bytes");
+            let mut hits = u64::from_le_bytes(word) >> (middle % 8);
+            hits &= low_bits(VERDICTS.min(seeds - first));
+            while hits != 0 {
+                let offset = first + hits.trailing_zeros() as usize;
+                hits &= hits - 1;
+                if flawed && chunk.unknown(span.start + offset) & whole != 0 {
+                    continue;
+                }
+                let planes = chunk.planes(span.start + offset);
+                // A seed's own strand is the one with a pyrimidine in the middle.
+                let reverse = planes.purine >> half & 1 == 1;
+                let forward = (planes.purine & whole) | (planes.strong & whole) << length;
+                let turned = (planes.strong & whole) | (!planes.purine & whole) << length;
+                let turned = turned.reverse_bits() >> (64 - 2 * length);
+                let (key, before) = std::hint::select_unpredictable(
+                    reverse,
+                    (turned, seeds - 1 - offset),
+                    (forward, offset),
+                );
+                let (partition, entry) = Entry::new(key, first_read + read as u32, before, reverse);
+                sink(partition, entry);
+            }
+        }
+    }
+}

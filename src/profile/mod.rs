@@ -1,0 +1,3 @@
+//! The 4-mer composition of groups of reads.
+
+pub mod tetramers;

@@ -1,0 +1,34 @@
+//! The measurements from which Python estimates a library's error rate and depth.
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+use super::runtime::Runtime;
+use super::store::PyStore;
+use crate::index::Sampler;
+use crate::link::Survey;
+use crate::profile::tetramers;
+
+/// Bases checked, errors among them, and the sorted stack sizes, on a share of the index.
+#[pyfunction]
+pub fn survey<'py>(
+    py: Python<'py>,
+    runtime: &Runtime,
+    store: &PyStore,
+    seed_length: usize,
+    radius: usize,
+) -> PyResult<(u64, u64, Bound<'py, PyArray1<u32>>)> {
+    let sampler = Sampler::new(seed_length, radius)?;
+    let found = runtime.run(py, |control| Survey::take(&store.0, sampler, control))?;
+    Ok((
+        found.checked,
+        found.errors,
+        found.stack_sizes.into_pyarray(py),
+    ))
+}
+
+/// A 4-mer for each column of a profile.
+#[pyfunction]
+pub fn tetramer_names() -> Vec<String> {
+    tetramers::names()
+}
