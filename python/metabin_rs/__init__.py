@@ -9,11 +9,13 @@ from .errors import FileError, InputError, LimitError, MetabinError, UsageError
 if TYPE_CHECKING:
     from .context import Context
     from .options import Options
+    from .simulation import simulate
 
 # Each name's module loads on first use, so that the command starts without numpy.
 _LAZY = {
     "Context": "context",
     "Options": "options",
+    "simulate": "simulation",
 }
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Options",
     "UsageError",
     "__version__",
+    "simulate",
 ]
 
 
