@@ -4,6 +4,7 @@ pub mod cache;
 pub mod control;
 pub mod error;
 pub mod index;
+pub mod io;
 pub mod link;
 pub mod profile;
 pub mod store;

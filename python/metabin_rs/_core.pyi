@@ -1,4 +1,5 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Self, final
 
 import numpy as np
@@ -27,3 +28,63 @@ def survey(
     runtime: Runtime, store: Store, seed_length: int, radius: int
 ) -> tuple[int, int, NDArray[np.uint32]]: ...
 def tetramer_names() -> list[str]: ...
+
+@final
+class Inputs:
+    def __new__(
+        cls,
+        lanes: Sequence[tuple[int, str]],
+        paths: Sequence[Path | str],
+        scratch: Path,
+        keep_streams: bool,
+    ) -> Self: ...
+    @staticmethod
+    def held(lanes: Sequence[tuple[int, str]], files: Sequence[tuple[Path, Path]]) -> Inputs: ...
+    @property
+    def has_pipes(self) -> bool: ...
+
+@final
+class Ledger:
+    @property
+    def lanes(self) -> list[tuple[str | None, int, list[int]]]: ...
+    def ids(self, store: Store) -> bytes: ...
+
+def check_start(path: Path) -> None: ...
+def load_reads(
+    runtime: Runtime, inputs: Inputs, scratch: Path, memory: int
+) -> tuple[Store, Ledger]: ...
+def write_assignments(
+    runtime: Runtime,
+    path: Path,
+    store: Store,
+    ledger: Ledger,
+    samples: Sequence[str],
+    bins: Sequence[str],
+    labels: NDArray[np.int32],
+    confidence: NDArray[np.uint8],
+) -> None: ...
+def write_cami(
+    runtime: Runtime,
+    path: Path,
+    store: Store,
+    ledger: Ledger,
+    headers: Sequence[str],
+    bins: Sequence[str],
+    labels: NDArray[np.int32],
+) -> None: ...
+def write_bins(
+    runtime: Runtime,
+    folder: Path,
+    inputs: Inputs,
+    lanes: Sequence[tuple[int, int, int]],
+    sets: Sequence[Sequence[Sequence[Path]]],
+    labels: NDArray[np.int32],
+) -> None: ...
+def tally(
+    runtime: Runtime,
+    store: Store,
+    ledger: Ledger,
+    labels: NDArray[np.int32],
+    bins: int,
+    samples: int,
+) -> NDArray[np.uint64]: ...

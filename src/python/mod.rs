@@ -5,9 +5,11 @@
     reason = "PyO3 extracts arguments by value"
 )]
 
+mod read;
 mod runtime;
 mod store;
 mod survey;
+mod write;
 
 use pyo3::prelude::*;
 
@@ -18,5 +20,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<store::PyStore>()?;
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_function(wrap_pyfunction!(survey::tetramer_names, module)?)?;
+    read::register(module)?;
+    write::register(module)?;
     Ok(())
 }

@@ -2,11 +2,13 @@
 
 mod chunk;
 mod planes;
+mod trim;
 
 use std::ops::Range;
 
 pub use chunk::{Chunk, MARGIN};
 pub use planes::{Planes, low_bits};
+pub use trim::pack_trimmed;
 
 use crate::error::{Error, Result};
 

@@ -1,0 +1,76 @@
+//! Consecutive records of one file, copied out of its text.
+
+/// How much of each record a batch holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Keep {
+    /// The header and the bases.
+    #[default]
+    Bases,
+    /// All of it.
+    Record,
+}
+
+/// Where a record's parts lie in the text of its batch.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Offsets {
+    pub start: u32,
+    pub id_end: u32,
+    pub bases_start: u32,
+    pub bases_end: u32,
+}
+
+/// Records with their lines unwrapped and ended by a bare line feed.
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub(super) text: Vec<u8>,
+    pub(super) records: Vec<Offsets>,
+}
+
+impl Batch {
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    /// The header up to its first space.
+    #[inline]
+    pub fn id(&self, record: usize) -> &[u8] {
+        let offsets = self.records[record];
+        &self.text[offsets.start as usize + 1..offsets.id_end as usize]
+    }
+
+    #[inline]
+    pub fn bases(&self, record: usize) -> &[u8] {
+        let offsets = self.records[record];
+        &self.text[offsets.bases_start as usize..offsets.bases_end as usize]
+    }
+
+    /// All that was kept of the record.
+    #[inline]
+    pub fn text(&self, record: usize) -> &[u8] {
+        let next = self.records.get(record + 1);
+        let end = next.map_or(self.text.len(), |next| next.start as usize);
+        &self.text[self.records[record].start as usize..end]
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.text.clear();
+        self.records.clear();
+    }
+
+    /// Moves the records from number `first` on into the empty batch `rest`.
+    pub(super) fn split_into(&mut self, first: usize, rest: &mut Self) {
+        let cut = self.records[first].start;
+        rest.text.extend(self.text.drain(cut as usize..));
+        rest.records
+            .extend(self.records.drain(first..).map(|old| Offsets {
+                start: old.start - cut,
+                id_end: old.id_end - cut,
+                bases_start: old.bases_start - cut,
+                bases_end: old.bases_end - cut,
+            }));
+    }
+}

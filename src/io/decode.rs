@@ -1,0 +1,61 @@
+//! Tells from a file's first bytes what it is, and undoes its compression.
+
+use std::io::{self, BufReader, Cursor, Read};
+
+use super::parse::Format;
+
+/// Compressed bytes read at a time.
+const INPUT_BUFFER: usize = 128 << 10;
+
+/// What is given by mistake: the offset and bytes that mark it, and what to tell the user.
+const STRANGERS: &[(usize, &[u8], &str)] = &[
+    (0, b"BAM\x01", "a BAM file (samtools fastq converts it)"),
+    (0, b"CRAM", "a CRAM file (samtools fastq converts it)"),
+    (0, b"@HD\tVN:", "a SAM file (samtools fastq converts it)"),
+    (0, b"@SQ\tSN:", "a SAM file (samtools fastq converts it)"),
+    (0, b"NCBI.sra", "an SRA archive (fasterq-dump converts it)"),
+    (0, b"PK\x03\x04", "a zip archive (unpack it first)"),
+    (257, b"ustar\0", "a tar archive (unpack it first)"),
+    (257, b"ustar  \0", "a tar archive (unpack it first)"),
+    (
+        0,
+        b"\xfd7zXZ\0",
+        "compressed with xz (pass it through xzcat)",
+    ),
+    (0, b"\x1f\x8b", "compressed twice (unpack it once)"),
+    (0, b"\xff\xfe", "UTF-16 text (save it as UTF-8)"),
+    (0, b"\xfe\xff", "UTF-16 text (save it as UTF-8)"),
+];
+
+pub type Bytes<'a> = Box<dyn Read + Send + 'a>;
+
+/// The text of `raw`, through all of its streams if it is compressed.
+pub fn decompress(mut raw: Bytes<'_>) -> io::Result<Bytes<'_>> {
+    let mut magic = Vec::new();
+    raw.by_ref().take(4).read_to_end(&mut magic)?;
+    let whole = Cursor::new(magic.clone()).chain(raw);
+    let buffered = |whole| BufReader::with_capacity(INPUT_BUFFER, whole);
+    Ok(match magic[..] {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(whole))),
+        [b'B', b'Z', b'h', _] => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(whole))),
+        // The second is a skippable frame, with which pzstd starts.
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Box::new(zstd::Decoder::with_buffer(buffered(whole))?)
+        }
+        _ => Box::new(whole),
+    })
+}
+
+/// The format of the text that starts so, `None` if it is blank, or else what it is instead.
+pub fn recognise(start: &[u8]) -> Result<Option<Format>, &'static str> {
+    let marked = |at: usize, mark| start.get(at..).is_some_and(|text| text.starts_with(mark));
+    if let Some((_, _, what)) = STRANGERS.iter().find(|(at, mark, _)| marked(*at, *mark)) {
+        return Err(what);
+    }
+    match start.trim_ascii_start().first() {
+        None => Ok(None),
+        Some(b'>') => Ok(Some(Format::Fasta)),
+        Some(b'@') => Ok(Some(Format::Fastq)),
+        Some(_) => Err("something else, which starts with neither '>' nor '@'"),
+    }
+}

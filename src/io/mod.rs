@@ -1,0 +1,39 @@
+//! From users' files to the store, and from labels back to files.
+//!
+//! Bytes flow from a `source` through `decode` and `parse` into a `reader`'s batches. `schedule`
+//! brings the batches of mates together and shares them out, to `load` the store or write `bins`.
+
+mod batch;
+mod bins;
+mod decode;
+mod lane;
+mod load;
+mod mates;
+mod names;
+mod output;
+mod parse;
+mod pipes;
+mod reader;
+mod scan;
+mod schedule;
+mod source;
+mod table;
+mod tally;
+
+pub use batch::{Batch, Keep};
+pub use bins::write_bins;
+pub use lane::{Lane, Layout};
+pub use load::{LaneSummary, Ledger, load};
+pub use mates::shared_id;
+pub use parse::{Format, MAX_HEADER_LENGTH};
+pub use reader::{Reader, check_start};
+pub use source::Source;
+pub use table::{write_assignments, write_cami};
+pub use tally::{Tally, tally};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex even after a panic, which fails the whole stage in any case.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

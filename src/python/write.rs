@@ -1,0 +1,101 @@
+//! From labels to tables, counts and read files.
+
+#![allow(clippy::too_many_arguments, reason = "Python passes no structs")]
+
+use std::path::PathBuf;
+
+use numpy::{PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::read::{Inputs, PyLedger};
+use super::runtime::Runtime;
+use super::store::PyStore;
+use crate::io::{self, LaneSummary};
+
+#[pyfunction]
+fn write_assignments(
+    py: Python<'_>,
+    runtime: &Runtime,
+    path: PathBuf,
+    store: &PyStore,
+    ledger: &PyLedger,
+    samples: Vec<String>,
+    bins: Vec<String>,
+    labels: PyReadonlyArray1<i32>,
+    confidence: PyReadonlyArray1<u8>,
+) -> PyResult<()> {
+    let (labels, confidence) = (labels.as_slice()?, confidence.as_slice()?);
+    let (store, ledger) = (&store.0, &ledger.0);
+    runtime.run(py, |control| {
+        io::write_assignments(
+            &path, store, ledger, &samples, &bins, labels, confidence, control,
+        )
+    })
+}
+
+#[pyfunction]
+fn write_cami(
+    py: Python<'_>,
+    runtime: &Runtime,
+    path: PathBuf,
+    store: &PyStore,
+    ledger: &PyLedger,
+    headers: Vec<String>,
+    bins: Vec<String>,
+    labels: PyReadonlyArray1<i32>,
+) -> PyResult<()> {
+    let labels = labels.as_slice()?;
+    runtime.run(py, |control| {
+        io::write_cami(&path, &store.0, &ledger.0, &headers, &bins, labels, control)
+    })
+}
+
+/// `lanes` has each lane's fragments, its digest, and the number of its set of files in `sets`.
+#[pyfunction]
+fn write_bins(
+    py: Python<'_>,
+    runtime: &Runtime,
+    folder: PathBuf,
+    inputs: &Inputs,
+    lanes: Vec<(usize, u64, usize)>,
+    sets: Vec<Vec<Vec<PathBuf>>>,
+    labels: PyReadonlyArray1<i32>,
+) -> PyResult<()> {
+    let labels = labels.as_slice()?;
+    runtime.run(py, |control| {
+        let split = |&(fragments, digest, set): &(usize, u64, usize)| {
+            let known = LaneSummary {
+                fragments,
+                digest,
+                ..LaneSummary::default()
+            };
+            (known, &sets[set][..])
+        };
+        let (known, files): (Vec<_>, Vec<_>) = lanes.iter().map(split).unzip();
+        io::write_bins(&folder, &inputs.0, &known, &files, labels, control)
+    })
+}
+
+#[pyfunction]
+fn tally<'py>(
+    py: Python<'py>,
+    runtime: &Runtime,
+    store: &PyStore,
+    ledger: &PyLedger,
+    labels: PyReadonlyArray1<i32>,
+    bins: usize,
+    samples: usize,
+) -> PyResult<Bound<'py, PyArray1<u64>>> {
+    let labels = labels.as_slice()?;
+    let counts = runtime.run(py, |control| {
+        io::tally(&store.0, &ledger.0, labels, bins, samples, control)
+    })?;
+    Ok(PyArray1::from_vec(py, counts.into_flattened()))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(write_assignments, module)?)?;
+    module.add_function(wrap_pyfunction!(write_cami, module)?)?;
+    module.add_function(wrap_pyfunction!(write_bins, module)?)?;
+    module.add_function(wrap_pyfunction!(tally, module)?)
+}
