@@ -8,6 +8,7 @@ from .errors import FileError, InputError, LimitError, MetabinError, UsageError
 
 if TYPE_CHECKING:
     from .context import Context
+    from .evaluation import evaluate
     from .options import Options
     from .simulation import simulate
 
@@ -16,6 +17,7 @@ _LAZY = {
     "Context": "context",
     "Options": "options",
     "simulate": "simulation",
+    "evaluate": "evaluation",
 }
 
 __all__ = [
@@ -27,6 +29,7 @@ __all__ = [
     "Options",
     "UsageError",
     "__version__",
+    "evaluate",
     "simulate",
 ]
 

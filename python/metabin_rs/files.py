@@ -1,6 +1,8 @@
-"""Reading a small input whole: a table, or a genome to simulate from."""
+"""Reading a small input whole: a table, a genome or an assembly."""
 
+import codecs
 import os
+from collections.abc import Iterator
 
 from .errors import FileError, InputError
 
@@ -16,3 +18,14 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         if isinstance(error, OSError) and error.strerror:
             raise FileError(f"{path}: {error.strerror}") from error
         raise InputError(f"{path}: cannot be decompressed: {error}") from error
+
+
+def fasta_records(path: str | os.PathLike[str]) -> Iterator[tuple[str, bytes]]:
+    """The ID and the sequence of each record."""
+    text = read_bytes(path).removeprefix(codecs.BOM_UTF8).lstrip()
+    if not text.startswith(b">"):
+        raise InputError(f"{path}: expected FASTA, which starts with '>'")
+    for record in text[1:].split(b"\n>"):
+        title, _, lines = record.partition(b"\n")
+        name = b"".join(title.split()[:1]).decode(errors="replace")
+        yield name, lines.translate(None, b" \t\r\n")

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..errors import InputError, UsageError
-from ..files import read_bytes
+from ..files import fasta_records
 from .bases import Letters, Places, clean, letters, reverse_complement, substitute
 from .protocol import Protocol, limits
 
@@ -31,10 +31,7 @@ class Genome:
 
 def read_fasta(path: str | os.PathLike[str]) -> list[bytes]:
     """The sequences of a FASTA file, without their names."""
-    text = read_bytes(path).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if not text.startswith(b">"):
-        raise InputError(f"{path}: expected FASTA, which starts with '>'")
-    return [r.partition(b"\n")[2].translate(None, b" \t\r\n") for r in text.split(b"\n>")]
+    return [sequence for _, sequence in fasta_records(path)]
 
 
 def _sequences(genome: Genome) -> list[bytes]:
