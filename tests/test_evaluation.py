@@ -138,6 +138,11 @@ def test_nothing_binned_scores_zero(unbinned):
     assert (scores.precision, scores.sensitivity, scores.ari, scores.bins) == (0, 0, 0, 0)
 
 
+def test_names_that_look_alike_are_one_species():
+    scores = evaluate(["caf\xe9 sp.", "cafe\u0301\xa0sp."], [0, 0])
+    assert [match.species for match in scores.by_species] == ["caf\xe9 sp."]
+
+
 def test_tables_are_joined_by_id_in_any_order(tables):
     truth, labels, *paths = tables(2, np.random.default_rng(0).permutation(600))
     assert evaluate(*paths) == evaluate(truth, labels)

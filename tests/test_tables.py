@@ -70,7 +70,7 @@ def test_short_rows_keep_their_place_and_optional_columns_may_be_absent(read):
 def test_a_header_is_optional_only_on_request(read):
     body = CLEAN.partition("\n")[2]
     assert read(body, headerless=True) == read("\ufeff" + body, headerless=True) == ROWS
-    assert read(CLEAN, headerless=True) == ROWS
+    assert read(CLEAN, headerless=True) == read(body.replace("\n", "\t\n"), headerless=True) == ROWS
     with pytest.raises(InputError, match="expected a header with the columns read, species"):
         read(body)
 

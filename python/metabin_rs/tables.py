@@ -95,6 +95,7 @@ def _place(column: Column, keys: list[str]) -> int | None:
 def _find_layout(head: bytes, columns: Sequence[Column], headerless: bool) -> _Layout:
     """The header is the first line that names every required column."""
     required = [column.name for column in columns if column.required]
+    width = len(required)
     lines = head.splitlines(keepends=True)
     if len(head) == HEAD_BYTES:
         del lines[-1]  # it may be cut short
@@ -110,7 +111,7 @@ def _find_layout(head: bytes, columns: Sequence[Column], headerless: bool) -> _L
                 if twice := [cells[at] for at in places.values() if keys.count(keys[at]) > 1]:
                     raise InputError(f"two columns are named {twice[0]!r}; rename one")
                 return _Layout(delimiter, len(cells), places, cells, start + len(line))
-            if first_row is None and len(cells) == len(required) and all(keys):
+            if first_row is None and all(keys[:width]) and sum(map(bool, keys)) == width:
                 in_order = {name: at for at, name in enumerate(required)}
                 first_row = _Layout(delimiter, len(cells), in_order, [], start)
         first_text = first_text or text.strip()

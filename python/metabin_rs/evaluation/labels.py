@@ -1,5 +1,6 @@
 """Labels of any kind, as codes into a sorted list of names."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Self
 
@@ -31,9 +32,16 @@ class Labels:
 
     @classmethod
     def _among(cls, values: pa.ChunkedArray, names: pa.Array) -> Self:
-        names = names.sort()  # so that ties break alike for rows in any order
-        codes = pc.index_in(values, names).fill_null(UNBINNED).to_numpy()
-        return cls(codes, [str(name) for name in names.to_pylist()])
+        spelled = [_plain(str(name)) for name in names.to_pylist()]
+        distinct = sorted(set(spelled))  # so that ties break alike for rows in any order
+        code_of = {name: code for code, name in enumerate(distinct)}
+        codes = np.array([*map(code_of.get, spelled), UNBINNED], np.int32)
+        return cls(codes[pc.index_in(values, names).fill_null(len(names)).to_numpy()], distinct)
+
+
+def _plain(name: str) -> str:
+    """Names that look alike are one name, however their spaces and accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def column(values: object, what: str) -> pa.ChunkedArray:

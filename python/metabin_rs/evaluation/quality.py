@@ -41,7 +41,7 @@ def classify_checkm2(path: str | os.PathLike[str]) -> dict[str, str]:
             raise InputError(f"{path}: the bin {name!r} has two rows")
         percents = {column: _percent(cell) for column, cell in row.items()}
         for column, value in percents.items():
-            if not value >= 0:
+            if not 0 <= value <= (100 if column == "completeness" else math.inf):
                 raise InputError(f"{path}: {name!r} has {column} {row[column]!r}, not a percentage")
         classes[name] = bin_class(**percents)
     return classes
