@@ -7,29 +7,56 @@ from ._core import __version__
 from .errors import FileError, InputError, LimitError, MetabinError, UsageError
 
 if TYPE_CHECKING:
+    from .bin_table import Bins
     from .context import Context
     from .evaluation import evaluate
+    from .extraction import extract
+    from .finish import make_result
+    from .inputs import gather_lanes
     from .options import Options
+    from .output import Output
+    from .pipeline import bin_reads
+    from .reads import load_reads
+    from .reopen import load
+    from .result import Result
     from .simulation import simulate
 
 # Each name's module loads on first use, so that the command starts without numpy.
 _LAZY = {
     "Context": "context",
     "Options": "options",
+    "Bins": "bin_table",
+    "Output": "output",
+    "Result": "result",
+    "bin_reads": "pipeline",
+    "extract": "extraction",
+    "gather_lanes": "inputs",
+    "load": "reopen",
+    "load_reads": "reads",
+    "make_result": "finish",
     "simulate": "simulation",
     "evaluate": "evaluation",
 }
 
 __all__ = [
+    "Bins",
     "Context",
     "FileError",
     "InputError",
     "LimitError",
     "MetabinError",
     "Options",
+    "Output",
+    "Result",
     "UsageError",
     "__version__",
+    "bin_reads",
     "evaluate",
+    "extract",
+    "gather_lanes",
+    "load",
+    "load_reads",
+    "make_result",
     "simulate",
 ]
 

@@ -55,7 +55,7 @@ class Context:
         if tmp_dir is not None and not (Path(tmp_dir).is_dir() and os.access(tmp_dir, os.W_OK)):
             raise FileError(f"{tmp_dir}: expected a folder that can take temporary files")
         self.stages: list[Stage] = []
-        self._tmp_dir = tmp_dir
+        self._tmp_dir, self._progress = tmp_dir, progress
         self._scratch: Path | None = None
         self._cleanup = ExitStack()
         self._bars = _Bars(enabled=progress and sys.stderr.isatty())
@@ -68,6 +68,10 @@ class Context:
     def __exit__(self, *exception: object) -> None:
         self._scratch = None
         self._cleanup.close()
+
+    def another(self) -> "Context":
+        """A new context with the same settings, for work that comes after this one's end."""
+        return Context(self.threads, self.memory, self._tmp_dir, self._progress)
 
     @property
     def scratch(self) -> Path:

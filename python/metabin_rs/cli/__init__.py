@@ -18,7 +18,7 @@ from .. import _core
 from ..errors import MetabinError, UsageError
 from . import terminal
 
-COMMANDS: tuple[str, ...] = ("evaluate",)
+COMMANDS = ("bin", "extract", "evaluate")
 
 EXIT_DATA = 1
 EXIT_USAGE = 2

@@ -1,9 +1,11 @@
 """Options that several subcommands share."""
 
 import argparse
+from pathlib import Path
+from typing import Any
 
 
-def add_output(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+def add_output(parser: argparse._ActionsContainer, default: str | None = None) -> None:
     """Adds `-o` (as `args.output`, required unless it has a default) and `--force`."""
     parser.add_argument(
         "-o",
@@ -16,7 +18,28 @@ def add_output(parser: argparse.ArgumentParser, default: str | None = None) -> N
     parser.add_argument("--force", action="store_true", help="replace an earlier result in OUT")
 
 
-def add_threads(parser: argparse.ArgumentParser) -> None:
+def add_threads(parser: argparse._ActionsContainer) -> None:
     parser.add_argument(
         "-t", "--threads", type=int, metavar="N", help="default: every processor allowed"
     )
+
+
+def add_reads(parser: argparse.ArgumentParser, description: str) -> None:
+    group = parser.add_argument_group("reads", description)
+    for flag, name, meaning in (
+        ("-1", "r1", "first mates, a file for each lane"),
+        ("-2", "r2", "second mates, in the same order"),
+        ("--interleaved", "interleaved", "pairs whose mates alternate"),
+        ("--single", "single", "reads without mates"),
+    ):
+        group.add_argument(
+            flag, dest=name, nargs="+", action="extend", type=Path, metavar="FILE", help=meaning
+        )
+    group.add_argument(
+        "--samples", metavar="SHEET", help="instead, a table with the columns sample, r1 and r2"
+    )
+
+
+def reads(args: argparse.Namespace) -> dict[str, Any]:
+    """What `add_reads` parsed, as keyword arguments for the API."""
+    return {name: getattr(args, name) for name in ("r1", "r2", "interleaved", "single", "samples")}

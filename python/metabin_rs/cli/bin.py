@@ -1,0 +1,63 @@
+"""Sort reads into one bin per species."""
+
+import argparse
+
+import metabin_rs
+
+from ..methods.registry import DEFAULT_METHOD, METHODS
+from . import arguments
+from .table import bin_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_reads(parser, "FASTA or FASTQ, plain or compressed; - is standard input")
+
+    output = parser.add_argument_group("output")
+    arguments.add_output(output)
+    output.add_argument(
+        "--labels-only", action="store_true", help="write no read files; extract can, later"
+    )
+    output.add_argument("--cami", action="store_true", help="also write the CAMI binning format")
+
+    method = parser.add_argument_group("binning")
+    method.add_argument(
+        "--method", choices=METHODS, default=DEFAULT_METHOD, help="default: %(default)s"
+    )
+    defaults = ", ".join(f"{m.min_confidence:g} for {m.name}" for m in METHODS.values())
+    method.add_argument(
+        "--min-confidence",
+        type=float,
+        metavar="P",
+        help=f"leave reads unbinned under this confidence (default: {defaults})",
+    )
+
+    overrides = parser.add_argument_group("overrides", "each is estimated unless it is given")
+    overrides.add_argument("--bins", type=int, metavar="K", help="the number of bins")
+    overrides.add_argument("-w", type=int, metavar="W", help="the word length that finds overlaps")
+    overrides.add_argument("--read-length", type=int, metavar="BP", help="the typical read length")
+    overrides.add_argument("--error-rate", type=float, metavar="E", help="errors per base")
+    overrides.add_argument("--depth", type=float, metavar="X", help="the typical depth")
+
+    machine = parser.add_argument_group("machine")
+    arguments.add_threads(machine)
+    machine.add_argument(
+        "--memory", metavar="SIZE", help="such as 8G (default: most of what the process is allowed)"
+    )
+    machine.add_argument("--tmp-dir", metavar="DIR", help="for temporary files (default: TMPDIR)")
+
+
+def run(args: argparse.Namespace) -> None:
+    result = metabin_rs.bin_reads(
+        **arguments.reads(args),
+        method=args.method,
+        min_confidence=args.min_confidence,
+        options=metabin_rs.Options(
+            args.bins, args.w, args.read_length, args.error_rate, args.depth
+        ),
+        output=metabin_rs.Output(args.output, args.labels_only, args.cami, args.force),
+        threads=args.threads,
+        memory=args.memory,
+        tmp_dir=args.tmp_dir,
+        progress=True,
+    )
+    print(bin_table(result))

@@ -1,0 +1,108 @@
+"""What a run found, in plain words, for the terminal and the report."""
+
+from typing import TYPE_CHECKING
+
+from . import units
+
+if TYPE_CHECKING:
+    from ._core import Store
+    from .result import Result
+
+# Merged pairs of the longest short reads reach 600 bases.
+LONGEST_SHORT_READ = 600
+# Reads this short barely hold one w-mer, so they rarely share one.
+SHORTEST_USEFUL_READ = 40
+# Marker genes, whole ribosomal operons included, are shorter than this.
+LONGEST_AMPLICON = 5_000
+
+
+def headline(result: "Result") -> str:
+    total, unbinned = result.fragments, result.unbinned.fragments
+    if not total:
+        return "No bins: the input holds no reads."
+    everything = units.count(total, _unit(result))
+    if not result.bins:
+        return f"No bins: all of the input ({everything}) is unbinned."
+    bins = units.count(len(result.bins), "bin")
+    return (
+        f"{bins} {'holds' if len(result.bins) == 1 else 'hold'} "
+        f"{units.share(total - unbinned, total)} of {everything}; "
+        f"{units.share(unbinned, total)} stayed unbinned."
+    )
+
+
+def unbinned_reasons(result: "Result") -> list[str]:
+    unbinned, least = result.unbinned, result.run.parameters["min_confidence"]
+    reasons = (
+        (unbinned.alone, "no overlap with any other read (rare genomes, or poor reads)"),
+        (unbinned.unplaced, "in overlapping groups that fit no bin"),
+        (unbinned.low_confidence, f"placed with a confidence under {least}"),
+    )
+    return [
+        f"{units.count(number, _unit(result))} ({units.share(number, result.fragments)}): {why}"
+        for number, why in reasons
+        if number
+    ]
+
+
+def read_length_note(store: "Store") -> str | None:
+    """A warning about the input that needs no binning, so it can be given at once."""
+    if not store.reads:
+        return "The input holds no reads, so every output is empty."
+    length = store.bases / store.reads
+    if length > LONGEST_SHORT_READ:
+        return (
+            f"The sequences average {length:,.0f} bases, like long reads or contigs. metabin-rs "
+            "is made for accurate reads of 50-300 bases, and its bins may be poor or missing."
+        )
+    if length < SHORTEST_USEFUL_READ:
+        return (
+            f"The reads average {length:.0f} bases after trimming, which is too short to overlap "
+            "reliably. metabin-rs is made for reads of 50-300 bases."
+        )
+    return None
+
+
+def outcome_note(result: "Result") -> str | None:
+    """Why there is no bin, or one, or little in the bins."""
+    bins, unbinned, total = result.bins, result.unbinned, result.fragments
+    if not total:
+        return None
+    if unbinned.alone > total / 2:
+        return (
+            f"{units.share(unbinned.alone, total)} of the {_unit(result)}s overlap no other read: "
+            "the data is too shallow for this community, or has too many errors. A genome needs "
+            "about 3x depth; sequence more, or bin related samples together."
+        )
+    if unbinned.low_confidence > total / 2:
+        return (
+            f"{units.share(unbinned.low_confidence, total)} of the {_unit(result)}s had a bin, "
+            "but less than the minimum confidence. A lower --min-confidence keeps them."
+        )
+    if bins.fragments[bins.genome_size < LONGEST_AMPLICON].sum() > total / 2:
+        return (
+            f"Most reads pile up on sequences under {units.length(LONGEST_AMPLICON)}, as "
+            "amplicons (16S, ITS) do. Binning needs shotgun reads; these bins are not species."
+        )
+    if unbinned.fragments > total / 2:
+        return (
+            "Most reads overlap others, but only in stretches too short to bin. Amplicons "
+            "(16S, ITS) look like this, and so do shotgun reads at under about 3x depth."
+        )
+    if len(bins) == 1 and result.run.parameters.get("bins") == 1:
+        return "There is one bin because one was asked for."
+    if len(bins) == 1:
+        cause = (
+            "it holds rival versions of the same loci, so it is probably several close relatives"
+            if "mixed" in bins.flags[0]
+            else "an isolate looks like this, and so does a sample with only one deep genome"
+        )
+        size, depth = units.length(bins.genome_size[0]), bins.depth[0]
+        return f"There is only one bin, of {size} at {depth:,.0f}x: {cause}."
+    return None
+
+
+def _unit(result: "Result") -> str:
+    if result.reads == 2 * result.fragments:
+        return "pair"
+    return "read" if result.reads == result.fragments else "fragment"

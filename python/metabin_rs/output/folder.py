@@ -1,0 +1,138 @@
+"""Puts a set of files into the output folder whole, or not at all."""
+
+import fcntl
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import FileError, UsageError
+from ..inputs import STDIN, StrPath
+
+BINS = "bins"
+ASSIGNMENTS = "assignments.tsv.gz"
+BIN_TABLE = "bins.tsv"
+ABUNDANCE = "abundance.tsv"
+CAMI = "binning.cami"
+MULTIQC = "metabin_rs_mqc.json"
+REPORT = "report.html"
+SUMMARY = "summary.json"
+STAGING = ".metabin-rs-partial"
+
+READ_FILES = re.compile(rf"({BINS}/bin\d{{3,}}|unbinned)(_R1|_R2|_single)?\.fast[aq]\.gz")
+_FIXED = (ASSIGNMENTS, BIN_TABLE, ABUNDANCE, CAMI, MULTIQC, REPORT, SUMMARY)
+RESULT_FILES = re.compile("|".join([READ_FILES.pattern, *map(re.escape, _FIXED)]))
+
+
+@dataclass(frozen=True)
+class Folder:
+    """An output folder, in which the files whose names match `ours` are an earlier result."""
+
+    name: StrPath
+    ours: re.Pattern[str]
+    force: bool
+    inputs: tuple[StrPath, ...]
+
+    @property
+    def path(self) -> Path:
+        if not os.fspath(self.name):  # an unset shell variable, which Path would take for "."
+            raise UsageError("the output folder's name is empty")
+        return Path(self.name)
+
+    def check(self) -> None:
+        """Raises `FileError` unless writing can succeed and lose nothing. Changes nothing."""
+        nearest = next(p for p in (self.path, *self.path.absolute().parents) if os.path.lexists(p))
+        if not nearest.is_dir():
+            raise FileError(f"{nearest}: expected a folder for the output, but this is not one")
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise FileError(f"{nearest}: the output cannot be written to this folder")
+        bins = self.path / BINS
+        if bins.is_symlink() or (bins.exists() and not bins.is_dir()):
+            raise FileError(f"{bins}: is in the way of the folder of bins; move it")
+        inputs = {_identity(path) for path in self.inputs} - {None}
+        earlier = self._earlier()
+        for file in earlier:
+            if _identity(file) in inputs:
+                raise FileError(f"{file}: this input would be replaced; write to another folder")
+            if file.is_dir() or (file.name == SUMMARY and b'"metabin-rs"' not in _head(file)):
+                raise FileError(f"{file}: is not from metabin-rs, and is in the way; move it")
+        if earlier and not self.force:
+            raise FileError(f"{earlier[0]} is from an earlier run; --force replaces that result")
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A hidden folder to write in. If the block succeeds, its files replace the earlier."""
+        self.check()
+        staging = self.path / STAGING
+        try:
+            with ExitStack() as cleanup:
+                if not self.path.exists():
+                    self.path.mkdir(parents=True, exist_ok=True)
+                    cleanup.callback(_remove_if_empty, self.path)
+                cleanup.enter_context(_locked(self.path))
+                self.check()  # another run may have ended before the lock was ours
+                shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed
+                cleanup.callback(shutil.rmtree, staging, ignore_errors=True)
+                staging.mkdir()
+                yield staging
+                self._publish(staging)
+        except OSError as error:
+            cause = f"{self.path}: {error.strerror}" if error.strerror else str(error)
+            raise FileError(cause.replace(f"{STAGING}/", "")) from error
+
+    def _earlier(self) -> list[Path]:
+        return [self.path / name for name in _names(self.path) if self.ours.fullmatch(name)]
+
+    def _publish(self, staging: Path) -> None:
+        """The old summary goes first and the new one comes last, so it vouches for the rest."""
+        for file in self._earlier():
+            file.unlink()
+        if (staging / BINS).exists():
+            (self.path / BINS).mkdir(exist_ok=True)
+        else:
+            _remove_if_empty(self.path / BINS)
+        for name in reversed(_names(staging)):
+            (staging / name).rename(self.path / name)
+
+
+def _names(folder: Path) -> list[str]:
+    """What lies in `folder` and in its folder of bins, the summary first."""
+    paths = [*folder.glob("*"), *folder.glob(f"{BINS}/*")]
+    names = {path.relative_to(folder).as_posix() for path in paths} - {BINS}
+    return sorted(names, key=lambda name: (name != SUMMARY, name))
+
+
+def _identity(path: StrPath) -> tuple[int, int] | None:
+    """The same for every name of one file, standard input included."""
+    try:
+        status = os.fstat(0) if Path(path) == STDIN else Path(path).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1024)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with ExitStack() as cleanup:
+        handle = os.open(folder, os.O_RDONLY)
+        cleanup.callback(os.close, handle)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise FileError(f"{folder}: another run is writing to this folder") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
