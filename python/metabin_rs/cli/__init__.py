@@ -18,7 +18,7 @@ from .. import _core
 from ..errors import MetabinError, UsageError
 from . import terminal
 
-COMMANDS = ("bin", "extract", "evaluate")
+COMMANDS = ("bin", "extract", "evaluate", "demo")
 
 EXIT_DATA = 1
 EXIT_USAGE = 2

@@ -1,0 +1,23 @@
+"""Simulate reads of four bacteria, bin them and score the bins."""
+
+import argparse
+
+import metabin_rs
+
+from . import arguments, terminal
+from .evaluate import describe
+from .table import bin_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_output(parser, default="metabin-demo")
+    arguments.add_threads(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..demo import run_demo
+
+    output = metabin_rs.Output(args.output, force=args.force)
+    result, scores = run_demo(output, threads=args.threads, progress=True)
+    print(bin_table(result), describe(scores, "pairs"), sep="\n\n")
+    print(f"\nThe bins, their tables and report.html are in {terminal.printable(args.output)}")
