@@ -28,7 +28,7 @@ COMMAND = """
 import os, resource, signal, sys, time
 sys.path.insert(0, {tests!r})
 import handmade
-from metabin_rs import cli, reads
+from metabin_rs import cli, output, reads, report
 from metabin_rs.methods.registry import Method
 
 Method.bin_store = handmade.round_robin
@@ -37,6 +37,11 @@ def faulty(*args):
     write_bins(*args)
     {fault}
 reads.Reads.write_bins = faulty
+def filling_the_disk(writer):
+    def limited(*args, **more):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+        writer(*args, **more)
+    return limited
 signal.signal(signal.SIGINT, signal.default_int_handler)
 {before}
 sys.exit(cli.main())
@@ -46,7 +51,7 @@ sys.exit(cli.main())
 @pytest.fixture
 def out(tmp_path):
     """A folder with an earlier result of five bins, and a user's own files."""
-    paired_result(tmp_path, [0, 1, 2, 3, 4] * 1600).write(tmp_path / "out", cami=True)
+    paired_result(tmp_path, [0, 1, 2, 3, 4] * 400).write(tmp_path / "out", cami=True)
     (tmp_path / "out/notes.txt").write_text("mine")
     (tmp_path / "out/bins/bin005_R1.fastq.gz.md5").write_text("mine")
     (tmp_path / "tmp").mkdir()
@@ -145,11 +150,18 @@ def test_a_kill_during_writing_keeps_the_earlier_result_and_the_next_run_tidies(
 
 
 @pytest.mark.parametrize(
-    ("limit", "place"), [(1_000, "tmp/"), (10_000, "out"), (50_000, "out/bins/")]
+    ("writer", "place"),
+    [
+        ("reads.Reads.__init__", "tmp/"),
+        ("reads.Reads.write_assignments", "out/assignments"),
+        ("report.write_report", "out: "),
+        ("reads.Reads.write_bins", "out/"),
+        ("output.write_summary", "out: "),
+    ],
 )
-def test_a_full_disk_gives_one_line_and_changes_nothing(out, limit, place):
+def test_a_full_disk_gives_one_line_and_changes_nothing(out, writer, place):
     before = files(out)
-    done = rerun(out, before=f"resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit}))")
+    done = rerun(out, before=f"{writer} = filling_the_disk({writer})")
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1].startswith(f"metabin-rs: error: {place}")
     assert os.strerror(errno.EFBIG) in done.stderr.splitlines()[-1]

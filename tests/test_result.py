@@ -84,6 +84,18 @@ def test_tables_hold_the_right_figures(tmp_path):
     assert multiqc["data"]["gut"] == {"fragments": 4, "binned": 75, "bins": 1}
 
 
+def test_multiqc_rows_are_text_and_tell_runs_apart(tmp_path):
+    sheet = handmade.sheet(tmp_path, {"<b>": 1})
+    for name, result in {
+        "&lt;b&gt;": handmade.result(handmade.binning([0]), samples=sheet),
+        "reads_1.fq": paired_result(tmp_path, [0]),
+    }.items():
+        result.write(tmp_path / "out", force=True)
+        assert list(json.loads((tmp_path / "out/metabin_rs_mqc.json").read_text())["data"]) == [
+            name
+        ]
+
+
 @pytest.mark.parametrize(
     ("size", "depth", "flags"),
     [

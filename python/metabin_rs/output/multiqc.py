@@ -1,8 +1,11 @@
 """A table of the samples in MultiQC's custom-content format."""
 
+import html
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from ..inputs import DEFAULT_SAMPLE
 
 if TYPE_CHECKING:
     from ..result import Result
@@ -27,7 +30,8 @@ def write_multiqc(path: Path, result: "Result") -> None:
     for column, sample in enumerate(result.samples):
         binned = int(result.bins.sample_fragments[:, column].sum())
         total = binned + result.unbinned.sample_fragments[column]
-        rows[sample] = {
+        # MultiQC puts names into its page as they are.
+        rows[html.escape(_row_name(sample, result))] = {
             "fragments": total,
             "binned": 100 * binned / max(total, 1),
             "bins": int((result.bins.sample_depth[:, column] >= 1).sum()),
@@ -42,3 +46,9 @@ def write_multiqc(path: Path, result: "Result") -> None:
         "data": rows,
     }
     path.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def _row_name(sample: str, result: "Result") -> str:
+    """A sample with no name takes its first file's, or MultiQC would merge all such runs."""
+    first = result.run.inputs[0].paths[0]
+    return first.name if result.samples == [DEFAULT_SAMPLE] and first.is_file() else sample

@@ -14,7 +14,7 @@ Tick = tuple[float, str]
 
 # Steps of this angle keep each hue far from the few before it, however many there are.
 GOLDEN_ANGLE = 137.508
-MAX_LABELS = 15
+MAX_LABELS = 40
 MAX_TICKS = 7
 # The room that a bin's name takes, in the units of the drawing.
 LABEL_WIDTH, LABEL_HEIGHT = 42, 12
@@ -138,14 +138,14 @@ def _scatter(
         x_ticks=[(round(at * Scatter.width, 1), text) for at, text in x_ticks],
         y_ticks=[(round((1 - at) * Scatter.height, 1), text) for at, text in y_ticks],
         points=list(zip(*np.round([x, y, radius], 1).tolist(), strict=True)),
-        labels=_place_labels(x[:MAX_LABELS], y[:MAX_LABELS], radius[:MAX_LABELS]),
+        labels=_place_labels(x, y, radius),
     )
 
 
 def _place_labels(x: Floats, y: Floats, radius: Floats) -> list[tuple[int, float, float]]:
-    """Names go right or left of their points, where they cover no other named point or name."""
+    """The largest bins' names go beside their points, where they cover no point or name."""
     labels: list[tuple[int, float, float]] = []
-    for row in range(len(x)):
+    for row in range(min(len(x), MAX_LABELS)):
         for left in (x[row] + radius[row] + 2, x[row] - radius[row] - 2 - LABEL_WIDTH):
             on_point = (abs(x - left - LABEL_WIDTH / 2) < radius + LABEL_WIDTH / 2) & (
                 abs(y - y[row]) < radius + LABEL_HEIGHT / 3
