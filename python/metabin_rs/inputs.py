@@ -71,6 +71,7 @@ def check_files(lanes: Sequence[Lane]) -> None:
         if stat.S_ISDIR(status.st_mode):
             raise InputError(f"{path}: expected a FASTA or FASTQ file, but it is a folder")
         identity = status.st_dev, status.st_ino
+        # /dev/null may stand for both mates of an empty lane.
         if identity in seen and not path.is_char_device():
             alias = "" if seen[identity] == path else f", once as {seen[identity]}"
             raise InputError(f"{path}: the file is given twice{alias}; expected each file once")

@@ -130,7 +130,8 @@ class Reads:
     ) -> list[Path]:
         """Write `bins/NAME_R1.fastq.gz` and so on, and `unbinned_R1.fastq.gz` and so on.
 
-        The input is read again, and must not have changed. Returns the paths under `folder`.
+        The input is read again, and must not have changed. No file is overwritten. Returns the
+        paths under `folder`.
         """
         if self._inputs is None:
             raise UsageError("the reads came through a pipe and were not kept for writing bins")
@@ -206,6 +207,8 @@ def _open(lanes: Sequence[Lane], context: Context, keep_streams: bool) -> _core.
 
 def _write_fasta(path: Path, sequences: Sequences, first: int) -> int:
     """Number the records from `first`, and return how many there are."""
+    if isinstance(sequences, str | bytes):
+        raise UsageError(f"{path.name}: expected a list of sequences, but got one string")
     count = 0
     try:
         with path.open("wb") as file:
@@ -232,6 +235,8 @@ def _write_bins(
 ) -> list[Path]:
     total = sum(lane.fragments for lane in lanes)
     checked = _per_fragment("labels", labels, total, NOWHERE, len(bin_names) - 1, np.int32)
+    if any("/" in name for name in bin_names):
+        raise UsageError("a bin's name cannot hold a slash, since it names the bin's files")
     usual = next((lane.format for lane in lanes if lane.format), "fastq")
     kinds = [(lane.layout == "single", lane.format or usual) for lane in lanes]
     sets = {kind: _bin_files(bin_names, unbinned, *kind) for kind in dict.fromkeys(kinds)}

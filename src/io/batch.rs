@@ -24,6 +24,8 @@ pub(super) struct Offsets {
 pub struct Batch {
     pub(super) text: Vec<u8>,
     pub(super) records: Vec<Offsets>,
+    /// The bytes that were read from the source to fill it, before decompression.
+    pub(super) input_bytes: u64,
 }
 
 impl Batch {
@@ -59,6 +61,7 @@ impl Batch {
     pub(super) fn clear(&mut self) {
         self.text.clear();
         self.records.clear();
+        self.input_bytes = 0;
     }
 
     /// Moves the records from number `first` on into the empty batch `rest`.

@@ -4,6 +4,7 @@
 //! records alone, so the files are the same however many threads compress the blocks.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -11,12 +12,11 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::batch::Keep;
-use super::lane::{Fragments, Lane};
+use super::lane::{Fragments, Lane, total_size};
 use super::load::LaneSummary;
 use super::lock;
-use super::output::{InOrder, append, create, gzip};
+use super::output::{InOrder, append, gzip};
 use super::schedule::for_each_batch;
-use super::source::total_size;
 use crate::control::Control;
 use crate::error::{Error, Result};
 
@@ -30,7 +30,7 @@ const POLL: Duration = Duration::from_millis(50);
 /// Writes each fragment to the files of its label, and checks that `lanes` are still as `known`.
 ///
 /// `files[lane][target][mate]` is a path under `folder`. The last target is for the label -1. A
-/// fragment is left out if its label has no target, or the target no files. Every file is made.
+/// fragment is left out if its label has no target, or the target no files. All files are new.
 pub fn write_bins(
     folder: &Path,
     lanes: &[Lane],
@@ -39,7 +39,7 @@ pub fn write_bins(
     labels: &[i32],
     control: &Control,
 ) -> Result<()> {
-    control.expect(total_size(lanes.iter().flat_map(|lane| &lane.sources)).unwrap_or(0));
+    control.expect(total_size(lanes).unwrap_or(0));
     let (mut paths, mut numbers) = (Vec::new(), HashMap::new());
     for name in files.iter().copied().flatten().flatten() {
         numbers.entry(name).or_insert_with(|| {
@@ -95,7 +95,8 @@ struct Gathered {
 impl<'a> Writer<'a> {
     fn new(paths: Vec<PathBuf>, control: &'a Control) -> Result<Self> {
         for path in &paths {
-            create(path)?;
+            // A file that is there already may be one of the inputs.
+            File::create_new(path).map_err(Error::at(path))?;
             control.check()?;
         }
         Ok(Self {

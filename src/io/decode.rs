@@ -1,6 +1,9 @@
 //! Tells from a file's first bytes what it is, and undoes its compression.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use flate2::GzHeader;
+use flate2::bufread::MultiGzDecoder;
 
 use super::parse::Format;
 
@@ -36,7 +39,7 @@ pub fn decompress(mut raw: Bytes<'_>) -> io::Result<Bytes<'_>> {
     let whole = Cursor::new(magic.clone()).chain(raw);
     let buffered = |whole| BufReader::with_capacity(INPUT_BUFFER, whole);
     Ok(match magic[..] {
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(buffered(whole))),
+        [0x1f, 0x8b, ..] => Box::new(Gzip(MultiGzDecoder::new(buffered(whole)))),
         [b'B', b'Z', b'h', _] => Box::new(bzip2::bufread::MultiBzDecoder::new(buffered(whole))),
         // The second is a skippable frame, with which pzstd starts.
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
@@ -44,6 +47,23 @@ pub fn decompress(mut raw: Bytes<'_>) -> io::Result<Bytes<'_>> {
         }
         _ => Box::new(whole),
     })
+}
+
+/// Gzip of any number of members. BGZF cut between two is told by its lack of an empty last one.
+struct Gzip<R>(MultiGzDecoder<R>);
+
+impl<R: BufRead> Read for Gzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        /// A BGZF member's header gives its size less one, which is this if it is empty.
+        const EMPTY: [u8; 2] = [27, 0];
+        let count = self.0.read(buffer)?;
+        match self.0.header().and_then(GzHeader::extra) {
+            Some([b'B', b'C', 2, 0, size @ ..]) if count == 0 && *size != EMPTY => {
+                Err(io::Error::other("the BGZF end marker is missing"))
+            }
+            _ => Ok(count),
+        }
+    }
 }
 
 /// The format of the text that starts so, `None` if it is blank, or else what it is instead.

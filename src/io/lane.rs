@@ -59,6 +59,12 @@ impl Lane {
     }
 }
 
+/// The size of all the lanes' files together, unless one is a pipe.
+pub fn total_size(lanes: &[Lane]) -> Option<u64> {
+    let sources = lanes.iter().flat_map(|lane| &lane.sources);
+    sources.map(|source| source.size).sum()
+}
+
 /// Consecutive fragments of a lane.
 pub struct Fragments<'a> {
     pub lane: &'a Lane,

@@ -4,22 +4,15 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use super::batch::Keep;
-use super::lane::{Fragments, Lane};
+use super::budget::Budget;
+use super::lane::{Fragments, Lane, total_size};
 use super::lock;
 use super::names::{Block, Names};
 use super::parse::Format;
 use super::schedule::for_each_batch;
-use super::source::{Source, total_size};
 use crate::control::Control;
-use crate::error::{Error, Result};
-use crate::store::{Chunk, MAX_READS, Store, pack_trimmed};
-
-/// The memory that a run needs before any read: the interpreter, its libraries and our buffers.
-const FIXED_BYTES: usize = 100 << 20;
-/// The least that later stages need for each read, beside the store.
-const BYTES_PER_READ: usize = 8;
-/// Added to an extrapolated need, since the rest of the input may compress better.
-const SAFETY: f64 = 1.1;
+use crate::error::Result;
+use crate::store::{Chunk, Store, pack_trimmed};
 
 /// What the first pass found in one lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,16 +56,22 @@ pub fn load(
     memory: usize,
     control: &Control,
 ) -> Result<(Store, Ledger)> {
-    let sources = || lanes.iter().flat_map(|lane| &lane.sources);
-    control.expect(total_size(sources()).unwrap_or(0));
+    let size = total_size(lanes);
+    control.expect(size.unwrap_or(0));
     let names = Names::new(scratch)?;
-    let (parts, usage) = (Mutex::new(Vec::new()), Mutex::new(Usage::default()));
+    let (parts, budget) = (
+        Mutex::new(Vec::new()),
+        Mutex::new(Budget::new(memory, size)),
+    );
     let contents = for_each_batch(lanes, Keep::Bases, control, |fragments| {
         let (chunk, entry) = pack(fragments, &names)?;
-        lock(&usage).add(&chunk, &entry, memory, sources)?;
+        let input = fragments.batches.iter().map(|batch| batch.input_bytes);
+        let held = chunk.bytes() + size_of_val(&*entry.cuts);
+        lock(&budget).add(chunk.reads(), held, input.sum())?;
         lock(&parts).push((fragments.lane_number, fragments.first, chunk, entry));
         Ok(())
     })?;
+    lock(&budget).check()?;
 
     let summaries = contents.iter().map(|contents| LaneSummary {
         fragments: contents.fragments,
@@ -112,45 +111,4 @@ fn pack(fragments: &Fragments, names: &Names) -> Result<(Chunk, Entry)> {
     let (sample, reads) = (fragments.lane.sample, fragments.len() * mates);
     let (chunk, cuts) = pack_trimmed(sample, mates == 2, reads, read);
     Ok((chunk, Entry { ids, cuts }))
-}
-
-/// What the reads so far will need.
-#[derive(Default)]
-struct Usage {
-    reads: usize,
-    bytes: usize,
-}
-
-impl Usage {
-    fn add<'a, I: Iterator<Item = &'a Source>>(
-        &mut self,
-        chunk: &Chunk,
-        entry: &Entry,
-        memory: usize,
-        sources: impl Fn() -> I,
-    ) -> Result<()> {
-        self.reads += chunk.reads();
-        self.bytes += chunk.bytes() + size_of_val(&*entry.cuts) + BYTES_PER_READ * chunk.reads();
-        if self.reads > MAX_READS {
-            return Err(Error::Limit(format!(
-                "the input has more than {MAX_READS} reads; bin its samples in smaller sets"
-            )));
-        }
-        if FIXED_BYTES + self.bytes <= memory {
-            return Ok(());
-        }
-        let position = sources().map(Source::position).sum::<u64>().max(1);
-        let advice = match total_size(sources()) {
-            Some(size) => {
-                let need = self.bytes as f64 * SAFETY * (size as f64 / position as f64).max(1.0);
-                let need = (FIXED_BYTES + need as usize).div_ceil(1 << 20);
-                format!("about {need}M would hold them all")
-            }
-            None => format!("it was full after {} reads", self.reads),
-        };
-        Err(Error::Limit(format!(
-            "the reads do not fit in the {}M of memory allowed; {advice}",
-            memory >> 20
-        )))
-    }
 }

@@ -5,6 +5,7 @@
 
 mod batch;
 mod bins;
+mod budget;
 mod decode;
 mod lane;
 mod load;
@@ -22,7 +23,7 @@ mod tally;
 
 pub use batch::{Batch, Keep};
 pub use bins::write_bins;
-pub use lane::{Lane, Layout};
+pub use lane::{Lane, Layout, total_size};
 pub use load::{LaneSummary, Ledger, load};
 pub use mates::shared_id;
 pub use parse::{Format, MAX_HEADER_LENGTH};

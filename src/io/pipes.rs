@@ -22,6 +22,9 @@ const PATIENCE: Timespec = Timespec {
     tv_nsec: 100_000_000,
 };
 
+/// What a pipe usually holds.
+const PIPE_BYTES: usize = 64 << 10;
+
 struct Pipe {
     name: PathBuf,
     input: File,
@@ -97,7 +100,7 @@ impl Pipes {
                 return Ok(count);
             }
             drop(spool);
-            self.wait(pipe, buffer)?;
+            self.wait(pipe)?;
         }
     }
 
@@ -119,7 +122,7 @@ impl Pipes {
     }
 
     /// Waits a while for `own` to fill, and clears the way for its producer if it does not.
-    fn wait(&self, own: &Pipe, buffer: &mut [u8]) -> Result<()> {
+    fn wait(&self, own: &Pipe) -> Result<()> {
         if !self.stalled.load(Relaxed) {
             self.stalled.fetch_or(!ready(&[own], &PATIENCE)?, Relaxed);
             return Ok(());
@@ -127,6 +130,7 @@ impl Pipes {
         let open = self.pipes.iter().filter(|pipe| !lock(&pipe.spool).ended);
         let open: Vec<_> = open.collect();
         if !open.is_empty() && ready(&open, &PATIENCE)? && !ready(&[own], &Timespec::default())? {
+            let buffer = &mut vec![0; PIPE_BYTES];
             for pipe in open {
                 self.draw(pipe, &mut lock(&pipe.spool), buffer, true)?;
             }

@@ -46,6 +46,7 @@ pub fn nucleotides(bytes: &[u8]) -> usize {
             let [a, c, g, t] = b"acgt".map(|letter| lower.simd_eq(u8x16::splat(letter)));
             a | c | g | t
         });
+        // The line feed is tested first only because it is by far the likeliest.
         let rare = |byte: &&u8| **byte != b'\n' && is_rare_nucleotide(**byte);
         match bytes[end..].iter().take_while(rare).count() {
             0 => return end,

@@ -101,11 +101,13 @@ fn read<'a>(
     batch: &mut Batch,
     most: usize,
 ) -> Result<()> {
+    let before = reader.as_ref().map_or(0, |_| source.position());
     let reader = match reader {
         Some(reader) => reader,
         None => reader.insert(Reader::new(&source.name, source.open(control)?, keep)?.into()),
     };
     reader.fill(batch, most)?;
+    batch.input_bytes = source.position() - before;
     if reader.length() > EXPANSION_GRACE.max(MAX_EXPANSION * source.position()) {
         return Err(Error::Limit(format!(
             "{}: it expands more than {MAX_EXPANSION} times, which sequencing reads never do; \

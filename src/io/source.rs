@@ -121,11 +121,6 @@ impl Source {
     }
 }
 
-/// The size of all `sources` together, unless one is a pipe.
-pub fn total_size<'a>(sources: impl Iterator<Item = &'a Source>) -> Option<u64> {
-    sources.map(|source| source.size).sum()
-}
-
 /// Opens `path` unless it is a regular file, without waiting for a writer.
 fn open_pipe(path: &Path) -> io::Result<Option<File>> {
     if path.as_os_str() == "-" {

@@ -36,8 +36,7 @@ impl Inputs {
 
     #[getter]
     fn has_pipes(&self) -> bool {
-        let mut sources = self.0.iter().flat_map(|lane| &lane.sources);
-        sources.any(|source| source.size.is_none())
+        io::total_size(&self.0).is_none()
     }
 }
 

@@ -1,0 +1,68 @@
+//! Stops the first pass as soon as the reads cannot fit, and says what would hold them.
+
+use crate::error::{Error, Result};
+use crate::store::MAX_READS;
+
+/// The memory that a run needs before any read: the interpreter, its libraries and our buffers.
+const FIXED_BYTES: usize = 100 << 20;
+/// The least that later stages need for each read, beside the store.
+const BYTES_PER_READ: usize = 8;
+/// So much of the store is always filled, to have a fair sample to extrapolate from.
+const SAMPLE_BYTES: usize = 8 << 20;
+/// Added to an extrapolated need, since the rest of the input may compress better.
+const SAFETY: f64 = 1.1;
+
+pub struct Budget {
+    memory: usize,
+    /// The size of the whole input, if it is known.
+    size: Option<u64>,
+    reads: usize,
+    bytes: usize,
+    input_bytes: u64,
+}
+
+impl Budget {
+    pub fn new(memory: usize, size: Option<u64>) -> Self {
+        Self {
+            memory,
+            size,
+            reads: 0,
+            bytes: 0,
+            input_bytes: 0,
+        }
+    }
+
+    /// Charges for `reads` that are held in `bytes`, and came from `input_bytes` of the files.
+    pub fn add(&mut self, reads: usize, bytes: usize, input_bytes: u64) -> Result<()> {
+        self.reads += reads;
+        self.bytes += bytes + BYTES_PER_READ * reads;
+        self.input_bytes += input_bytes;
+        if self.bytes < SAMPLE_BYTES {
+            return Ok(());
+        }
+        self.check()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.reads > MAX_READS {
+            return Err(Error::Limit(format!(
+                "the input has more than {MAX_READS} reads; bin its samples in smaller sets"
+            )));
+        }
+        if FIXED_BYTES + self.bytes <= self.memory {
+            return Ok(());
+        }
+        let advice = match self.size {
+            Some(size) => {
+                let scale = (size as f64 / self.input_bytes.max(1) as f64).max(1.0);
+                let need = FIXED_BYTES + (self.bytes as f64 * scale * SAFETY) as usize;
+                format!("about {}M would hold them all", need.div_ceil(1 << 20))
+            }
+            None => format!("it was full after {} reads", self.reads),
+        };
+        Err(Error::Limit(format!(
+            "the reads do not fit in the {}M of memory allowed; {advice}",
+            self.memory >> 20
+        )))
+    }
+}
