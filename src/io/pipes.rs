@@ -41,7 +41,7 @@ struct Spool {
 
 /// All the pipes of a run.
 pub struct Pipes {
-    pipes: Vec<Pipe>,
+    all: Vec<Pipe>,
     scratch: PathBuf,
     /// Whether everything is spooled, for a second pass.
     keep: bool,
@@ -52,7 +52,7 @@ pub struct Pipes {
 impl Pipes {
     pub fn new(scratch: &Path, keep: bool) -> Self {
         Self {
-            pipes: Vec::new(),
+            all: Vec::new(),
             scratch: scratch.to_owned(),
             keep,
             stalled: AtomicBool::new(false),
@@ -61,12 +61,12 @@ impl Pipes {
 
     /// Returns the pipe's number.
     pub fn add(&mut self, name: &Path, input: File) -> usize {
-        self.pipes.push(Pipe {
+        self.all.push(Pipe {
             name: name.to_owned(),
             input,
             spool: Mutex::default(),
         });
-        self.pipes.len() - 1
+        self.all.len() - 1
     }
 
     /// Reads from pipe `number`, whose one reader has come to `cursor` in its spool.
@@ -77,7 +77,7 @@ impl Pipes {
         buffer: &mut [u8],
         control: &Control,
     ) -> Result<usize> {
-        let pipe = &self.pipes[number];
+        let pipe = &self.all[number];
         loop {
             control.check()?;
             let mut spool = lock(&pipe.spool);
@@ -127,7 +127,7 @@ impl Pipes {
             self.stalled.fetch_or(!ready(&[own], &PATIENCE)?, Relaxed);
             return Ok(());
         }
-        let open = self.pipes.iter().filter(|pipe| !lock(&pipe.spool).ended);
+        let open = self.all.iter().filter(|pipe| !lock(&pipe.spool).ended);
         let open: Vec<_> = open.collect();
         if !open.is_empty() && ready(&open, &PATIENCE)? && !ready(&[own], &Timespec::default())? {
             let buffer = &mut vec![0; PIPE_BYTES];

@@ -1,0 +1,29 @@
+//! Any bytes are either refused in one line, or give records that parse again to themselves.
+//!
+//! Run with `cargo fuzz run -s none records -- -dict=fuzz/tokens.dict -max_total_time=60`.
+
+#![no_main]
+
+use std::path::Path;
+
+use metabin_rs::error::Result;
+use metabin_rs::io::{Batch, Keep, Reader};
+
+/// The first records' IDs and bases, and all that was kept of them.
+fn parse(bytes: &[u8], keep: Keep) -> Result<(Vec<[Vec<u8>; 2]>, Vec<u8>)> {
+    let mut batch = Batch::default();
+    Reader::new(Path::new("in"), Box::new(bytes), keep)?.fill(&mut batch, 1000)?;
+    let reads = (0..batch.len()).map(|i| [batch.id(i).to_vec(), batch.bases(i).to_vec()]);
+    let text = (0..batch.len()).flat_map(|i| batch.text(i));
+    Ok((reads.collect(), text.copied().collect()))
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    match parse(bytes, Keep::Record) {
+        Err(error) => assert!(!error.to_string().contains(['\n', '\r'])),
+        Ok((reads, text)) => {
+            assert_eq!(parse(bytes, Keep::Bases).unwrap().0, reads);
+            assert_eq!(parse(&text, Keep::Record).unwrap(), (reads, text));
+        }
+    }
+});
