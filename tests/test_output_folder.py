@@ -138,6 +138,13 @@ def test_a_signal_during_writing_changes_nothing(out, number):
     assert not list((out.parent / "tmp").iterdir())
 
 
+def test_a_signal_during_the_swap_lets_it_end(out):
+    hook = "pathlib.Path.unlink = lambda p: (signal.raise_signal(signal.SIGINT), os.unlink(p))"
+    assert rerun(out, before=f"import pathlib; {hook}").returncode == 130
+    assert len(metabin_rs.load(out).bins) == 3
+    assert len(list(out.glob("bins/*.fastq.gz"))) == 6
+
+
 def test_a_kill_during_writing_keeps_the_earlier_result_and_the_next_run_tidies(out):
     before = files(out)
     assert rerun(out, fault="os.kill(os.getpid(), signal.SIGKILL)").returncode == -signal.SIGKILL

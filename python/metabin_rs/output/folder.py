@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,7 +79,9 @@ class Folder:
                 cleanup.callback(shutil.rmtree, staging, ignore_errors=True)
                 staging.mkdir()
                 yield staging
-                self._publish(staging)
+                # Ctrl-C reaches only the main thread, which then waits for the swap to end.
+                with ThreadPoolExecutor(1) as aside:
+                    aside.submit(self._publish, staging).result()
         except OSError as error:
             cause = f"{self.path}: {error.strerror}" if error.strerror else str(error)
             raise FileError(cause.replace(f"{STAGING}/", "")) from error
