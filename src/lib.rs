@@ -6,6 +6,7 @@ pub mod error;
 pub mod index;
 pub mod io;
 pub mod link;
+pub mod metacluster;
 pub mod profile;
 pub mod store;
 

@@ -5,6 +5,8 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+from .methods.metacluster4 import Rules
+
 __version__: str
 
 @final
@@ -88,3 +90,14 @@ def tally(
     bins: int,
     samples: int,
 ) -> NDArray[np.uint64]: ...
+def merge_fragments(
+    runtime: Runtime, store: Store, rules: Rules, index_bytes: int
+) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.float64]]: ...
+def profile_rmers(
+    runtime: Runtime,
+    store: Store,
+    labels: NDArray[np.int32],
+    r: Sequence[int],
+    expected: Sequence[int],
+    thresholds: Sequence[Sequence[int]],
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint32]]: ...

@@ -1,3 +1,4 @@
 //! The 4-mer composition of groups of reads.
 
+pub mod rmers;
 pub mod tetramers;

@@ -5,6 +5,7 @@
     reason = "PyO3 extracts arguments by value"
 )]
 
+mod metacluster;
 mod read;
 mod runtime;
 mod store;
@@ -18,6 +19,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<runtime::Runtime>()?;
     module.add_class::<store::PyStore>()?;
+    module.add_function(wrap_pyfunction!(metacluster::merge_fragments, module)?)?;
+    module.add_function(wrap_pyfunction!(metacluster::profile_rmers, module)?)?;
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_function(wrap_pyfunction!(survey::tetramer_names, module)?)?;
     read::register(module)?;

@@ -1,0 +1,59 @@
+"""Merges clusters that lie little further from each other than their own members do."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .footrule import Ranks, summed_distances
+
+# Above any footrule, so that a pair that fails the rule ranks after every pair that meets it.
+_FAILED = 1e6
+
+
+def merge_clusters(
+    ranks: Ranks,
+    weights: NDArray[np.int64],
+    labels: NDArray[np.intp],
+    alpha: float,
+    bins: int | None = None,
+) -> NDArray[np.intp]:
+    """Merge the closest pair with (intra(C) + intra(D)) / 2 > alpha * inter(C, D), and repeat.
+
+    Given `bins`, stop at that many, going on if need be with the pairs that miss the rule least.
+    The clusters are numbered from 0 with no gaps, in `labels` and in the result.
+    """
+    count = int(labels.max()) + 1
+    sums = summed_distances(ranks, weights, labels, count)
+    weight, squares = np.bincount(labels, weights), np.bincount(labels, weights**2)
+    owner = np.arange(count)
+
+    def priorities(cluster: int) -> NDArray[np.float64]:
+        """The order in which the others would merge with `cluster`."""
+        pairs = weight**2 - squares
+        intra = sums.diagonal() / np.maximum(pairs, 1)
+        # A cluster of one group has no spread of its own, and is judged by its partner's.
+        known = np.add(pairs > 0, pairs[cluster] > 0, dtype=int)
+        spread = (intra + intra[cluster]) / np.maximum(known, 1)
+        inter = sums[cluster] / (weight * weight[cluster])
+        ratio = spread / np.maximum(inter, 1)
+        row: NDArray[np.float64] = np.where(
+            spread > alpha * inter, inter, _FAILED + 1 / (1 + ratio)
+        )
+        row[owner != np.arange(count)] = row[cluster] = np.inf
+        return row
+
+    table = np.array([priorities(cluster) for cluster in range(count)])
+    best = table.min(axis=1)
+    for _ in range(count - (bins or 1)):
+        kept = int(best.argmin())
+        gone = int(table[kept].argmin())
+        if bins is None and best[kept] >= _FAILED:
+            break
+        for totals in (sums, sums.T, weight, squares):
+            totals[kept] += totals[gone]
+        owner[owner == gone] = kept
+        stale = np.isfinite(best) & (np.minimum(table[kept], table[gone]) <= best)
+        table[kept] = table[:, kept] = priorities(kept)
+        table[gone] = table[:, gone] = np.inf
+        best = np.minimum(best, table[kept])
+        best[stale] = table[stale].min(axis=1)
+    return np.unique(owner, return_inverse=True)[1][labels]

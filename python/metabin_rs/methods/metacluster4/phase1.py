@@ -1,0 +1,135 @@
+"""Phase 1: fragments that overlap merge into groups of some kilobases, each of one species."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metabin_rs import _core, bounds
+from metabin_rs.context import Context
+from metabin_rs.errors import LimitError, UsageError
+from metabin_rs.library import Library
+from metabin_rs.options import Options
+
+# A w-mer is found by an exact seed of odd length. A shorter seed leaves more of the w-mer free to
+# hold its one mismatch, but is more often shared by relatives.
+_SHORTEST_SEED, _LONGEST_SEED = 21, 25
+# One seed in nine is indexed.
+_RADIUS = 4
+# The core looks for the rest of a w-mer within one machine word of its seed.
+_LONGEST_W = _LONGEST_SEED + 64
+# The paper lets overlaps differ at 3% of bases: three times its reads' error rate.
+_MISMATCH_RATE, _MISMATCHES_PER_ERROR = 0.03, 3
+# A seed is taken for an error unless errors would repeat so often with under this chance.
+_ERROR_CHANCE = 1e-3
+# The table of errors ends at a frequency that 25,000x reaches.
+_DEEPEST_SEED = 1 << 14
+# The merge limits are tabled in sixteenths of a group's mean frequency, up to four times it.
+_STEPS, _SPAN = 16, 4
+# They have a row for every 19% of depth, up to where the table no longer changes.
+_DEPTH_FACTORS = 2 ** (np.arange(20) / 4)
+# At great depth Eq. 3 would let whole genomes merge, and one false overlap then costs a species.
+# No limit is therefore above the highest at the paper's own settings.
+_HIGHEST_LIMIT = 26_400
+# Held until the merging ends: a fragment and a step for each entry, a header for each stack
+# (twice over while they are gathered), and each fragment's counters, parent and label.
+_ENTRY_BYTES, _STACK_BYTES, _FRAGMENT_BYTES = 5, 48, 32
+# The interpreter and its libraries, and the smallest index worth a pass over the reads.
+_BASE_BYTES, _LEAST_INDEX_BYTES = 100 << 20, 16 << 20
+# A larger index saves no time: its pages cost more to touch than the passes that it spares.
+_MOST_INDEX_BYTES = 512 << 20
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the bounds tell the Rust core."""
+
+    w: int
+    seed_length: int
+    mismatch_rate: float
+    """The share of an overlap at which two reads may differ."""
+    solid: list[int]
+    """For each frequency of a seed, the least count that its errors do not explain."""
+    limits: list[list[float]]
+    """For each depth, the merge limit on a seed `i / steps` times as frequent as the mean."""
+    means: list[float]
+    """A seed's mean frequency at each depth. Shallower groups are judged as at the first."""
+    least_size: float
+    """The w-mers of one read."""
+    steps: int = _STEPS
+    radius: int = _RADIUS
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The groups of Phase 1."""
+
+    labels: NDArray[np.int32]
+    """Each fragment's group, or -1 if it merged with no other."""
+    size: NDArray[np.float64]
+    """Each group's distinct w-mers, those with errors aside."""
+    depth: NDArray[np.float64]
+    """Each group's mean depth."""
+
+    def fragments(self) -> NDArray[np.int64]:
+        """How many fragments each group has."""
+        return np.bincount(self.labels + 1, minlength=len(self.size) + 1)[1:]
+
+
+def _seeds_per_depth(seed_length: int, library: Library) -> float:
+    """How often a seed is read without error, for each unit of depth."""
+    length = max(library.read_length, seed_length)
+    return float(bounds.wmer_chance(seed_length, length, library.error_rate))
+
+
+def _limits(model: bounds.MergeModel) -> NDArray[np.int64]:
+    ratios = (np.arange(_STEPS * _SPAN) + 0.5) / _STEPS
+    return np.trim_zeros(model.merge_limit(np.maximum(ratios * model.mean_frequency, 2)), "b")
+
+
+def choose_rules(library: Library, options: Options) -> Rules:
+    """Derive w from Eq. 1-2, the merge limits from Eq. 3, and the repeated errors from Eq. 7."""
+    w = options.w or bounds.choose_w(library.read_length, library.error_rate)
+    if not bounds.MIN_W <= w <= _LONGEST_W:
+        raise UsageError(f"w must be from {bounds.MIN_W} to {_LONGEST_W} for metacluster4, not {w}")
+    seed_length = min(max(w - 1 + w % 2, _SHORTEST_SEED), _LONGEST_SEED)
+    length = max(library.read_length, w)
+    depths = max(options.depth or 0, bounds.DESIGN_DEPTH) * _DEPTH_FACTORS
+    tables = (_limits(bounds.MergeModel(length, w, depth)) for depth in depths)
+    solid = bounds.solid_count(np.arange(_DEEPEST_SEED), library.error_rate, _ERROR_CHANCE)
+    return Rules(
+        w=w,
+        seed_length=seed_length,
+        mismatch_rate=max(_MISMATCH_RATE, _MISMATCHES_PER_ERROR * library.error_rate),
+        solid=solid.tolist(),
+        limits=[np.minimum(table, _HIGHEST_LIMIT).tolist() for table in tables],
+        means=(depths * _seeds_per_depth(seed_length, library)).tolist(),
+        least_size=length - w + 1,
+    )
+
+
+def resident_bytes(store: _core.Store) -> int:
+    """The memory that every phase holds: the interpreter, the reads, and their bookkeeping."""
+    return _BASE_BYTES + store.nbytes + store.fragments * _FRAGMENT_BYTES
+
+
+def _index_bytes(store: _core.Store, context: Context, library: Library, rules: Rules) -> int:
+    """The memory left for the index, beside the reads and their verified overlaps."""
+    windows = max(store.bases - store.reads * (rules.seed_length - 1), 0)
+    entries = windows / (2 * rules.radius + 1)
+    depth = min(library.depth, bounds.DESIGN_DEPTH)
+    stacks = entries / max(depth * _seeds_per_depth(rules.seed_length, library), 2)
+    held = resident_bytes(store) + int(entries * _ENTRY_BYTES + stacks * _STACK_BYTES)
+    if held + _LEAST_INDEX_BYTES > context.memory:
+        needed = (held + _LEAST_INDEX_BYTES >> 20) + 1
+        raise LimitError(
+            f"metacluster4 needs more memory for these reads: allow at least {needed}M"
+        )
+    return min(context.memory - held, _MOST_INDEX_BYTES)
+
+
+def group_reads(store: _core.Store, context: Context, library: Library, rules: Rules) -> Groups:
+    """Merge fragments that share a w-mer, the rarest w-mer first, within the merge limits."""
+    index_bytes = _index_bytes(store, context, library, rules)
+    labels, size, frequency = _core.merge_fragments(context.runtime, store, rules, index_bytes)
+    return Groups(labels, size, frequency / _seeds_per_depth(rules.seed_length, library))

@@ -1,0 +1,53 @@
+"""Phase 2: each group's 4-mer profile, from the r-mers that it holds too often to be errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metabin_rs import _core, bounds
+from metabin_rs.context import Context
+from metabin_rs.library import Library
+
+from .phase1 import Groups
+
+# The table of t ends here. Deeper groups take its last value, which errors reach at 10^6 x.
+_DEEPEST = 1 << 14
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """A row for each group."""
+
+    counts: NDArray[np.uint32]
+    """The 136 folded 4-mers, counted in every correct r-mer."""
+    length: NDArray[np.uint32]
+    """The number of correct r-mers: about the bases of genome that the group covers."""
+    r: NDArray[np.int64]
+    t: NDArray[np.uint32]
+    """The least count of a correct r-mer."""
+
+
+def profile_groups(
+    store: _core.Store, context: Context, library: Library, groups: Groups
+) -> Profiles:
+    """Count each group's r-mers, with r and t from Eq. 5-8, in a table sized by Eq. 11."""
+    length, error_rate = max(library.read_length, bounds.MAX_R), library.error_rate
+    r = bounds.choose_r(groups.size, groups.depth, length, error_rate)
+    size = groups.size + length
+    expected = bounds.expected_wmers(size, groups.depth, length, bounds.MAX_R, error_rate)
+    coverages = np.arange(_DEEPEST)
+    used = set(np.unique(r).tolist())
+    thresholds: list[list[int]] = [
+        bounds.choose_t(each, coverages, error_rate).tolist() if each in used else []
+        for each in range(bounds.MAX_R + 1)
+    ]
+    counts, correct, t = _core.profile_rmers(
+        context.runtime,
+        store,
+        np.ascontiguousarray(groups.labels, np.int32),
+        r.tolist(),
+        expected.astype(np.int64).tolist(),
+        thresholds,
+    )
+    return Profiles(counts.reshape(-1, len(_core.tetramer_names())), correct, r, t)

@@ -1,0 +1,207 @@
+//! The verified overlaps of every shared seed, kept so that they can be replayed in any order.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use multiversion::multiversion;
+use rayon::prelude::*;
+
+use super::overlap::{OverlapRule, Placed};
+use crate::cache::prefetch;
+use crate::control::Control;
+use crate::error::Result;
+use crate::index::{Entry, Pass, Sampler, for_each_stack};
+use crate::store::Store;
+
+/// A read is tried against this many of those before it in a stack, which overlap it most.
+/// Trying them all would be quadratic in depth.
+pub const LOOKBACK: usize = 4;
+/// One distinct seed, in the fixed point in which its reads share it. Integer sums are order-free.
+pub const SHARE_UNIT: u32 = 1 << 16;
+/// How many entries ahead a fragment's counters are fetched into the cache.
+const LOOKAHEAD: usize = 32;
+
+/// The reads that share one seed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stack {
+    /// The seed's count; for a seed made by a sequencing error, that of the true seeds beside it.
+    pub frequency: u32,
+    /// The first entry, which no other stack has: it breaks ties.
+    first: (u32, u16, bool),
+    shelf: u16,
+    length: u32,
+    start: usize,
+}
+
+/// The entries of the stacks that one thread has seen, end to end.
+#[derive(Debug, Default)]
+struct Shelf {
+    fragments: Vec<u32>,
+    /// How far back in its stack each entry's verified neighbour lies, or 0 if it has none.
+    steps: Vec<u8>,
+}
+
+/// What a fragment, or a group of them, holds of the true seeds that recur.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Holding {
+    /// Distinct seeds, in `SHARE_UNIT`s: each occurrence counts as one over the seed's frequency.
+    pub seeds: u64,
+    pub occurrences: u64,
+}
+
+/// Every stack of a store.
+#[derive(Debug)]
+pub struct Stacks {
+    shelves: Vec<Shelf>,
+    /// In increasing order of frequency.
+    pub(super) order: Vec<Stack>,
+    /// One for each fragment.
+    pub(super) holdings: Vec<Holding>,
+}
+
+#[multiversion(targets = "simd")]
+fn verify(rule: OverlapRule, reads: &[Placed], shelf: &mut Shelf) {
+    shelf
+        .fragments
+        .extend(reads.iter().map(|read| read.fragment));
+    for (at, read) in reads.iter().enumerate() {
+        let mut step = 1;
+        while step <= LOOKBACK.min(at) && !rule.accepts(read, &reads[at - step]) {
+            step += 1;
+        }
+        shelf.steps.push(if step > LOOKBACK.min(at) {
+            0
+        } else {
+            step as u8
+        });
+    }
+}
+
+impl Stacks {
+    /// Indexes the store within `index_bytes`, and verifies the overlaps in every stack.
+    ///
+    /// `solid[f]` is the least count that errors do not explain beside a seed seen `f` times. Its
+    /// last value serves for all higher `f`.
+    pub fn collect(
+        store: &Store,
+        sampler: Sampler,
+        rule: OverlapRule,
+        solid: &[u32],
+        index_bytes: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        let passes = Pass::within(store, &sampler, index_bytes);
+        let init = || (Shelf::default(), Vec::new(), Vec::new());
+        let states = for_each_stack(store, &sampler, &passes, control, init, |state, entries| {
+            let (shelf, stacks, reads) = state;
+            stacks.push(Stack {
+                frequency: entries.len() as u32,
+                first: (
+                    entries[0].read,
+                    entries[0].before() as u16,
+                    entries[0].reverse(),
+                ),
+                shelf: 0,
+                length: entries.len() as u32,
+                start: shelf.fragments.len(),
+            });
+            let place = |entry: &Entry| Placed::new(store, *entry, sampler.length());
+            reads.clear();
+            reads.extend(entries.iter().map(place));
+            verify(rule, reads, shelf);
+            Ok(())
+        })?;
+        let (mut shelves, mut order) = (Vec::new(), Vec::new());
+        for (shelf, stacks, _) in states {
+            let number = shelves.len() as u16;
+            order.extend(stacks.into_iter().map(|stack| Stack {
+                shelf: number,
+                ..stack
+            }));
+            shelves.push(shelf);
+        }
+        let holdings = weigh(&shelves, &mut order, store.fragments(), solid);
+        control.check()?;
+        order.par_sort_unstable_by_key(|stack| (stack.frequency, stack.first));
+        Ok(Self {
+            shelves,
+            order,
+            holdings,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn fragments(&self, stack: &Stack) -> &[u32] {
+        &self.shelves[usize::from(stack.shelf)].fragments[stack.start..][..stack.length as usize]
+    }
+
+    /// The pairs of fragments whose reads in `stack` overlap.
+    #[inline(always)]
+    pub(super) fn links(&self, stack: &Stack) -> impl Iterator<Item = (u32, u32)> {
+        let shelf = &self.shelves[usize::from(stack.shelf)];
+        let fragments = self.fragments(stack);
+        let steps = shelf.steps[stack.start..].iter().zip(0..fragments.len());
+        steps
+            .filter(|(step, _)| **step > 0)
+            .map(|(step, at)| (fragments[at - usize::from(*step)], fragments[at]))
+    }
+
+    /// Starts loading the entries of `stack`.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, stack: &Stack) {
+        let shelf = &self.shelves[usize::from(stack.shelf)];
+        prefetch(&shelf.fragments, stack.start);
+        prefetch(&shelf.fragments, stack.start + stack.length as usize - 1);
+        prefetch(&shelf.steps, stack.start);
+    }
+}
+
+/// The counters of a stack's fragments. Those of the next stacks on its shelf are fetched ahead.
+#[inline(always)]
+fn counters<'a, T>(
+    shelves: &'a [Shelf],
+    stack: &Stack,
+    all: &'a [T],
+) -> impl Iterator<Item = &'a T> + use<'a, T> {
+    let fragments = &shelves[usize::from(stack.shelf)].fragments[stack.start..];
+    (0..stack.length as usize).map(move |at| {
+        if let Some(later) = fragments.get(at + LOOKAHEAD) {
+            prefetch(all, *later as usize);
+        }
+        &all[fragments[at] as usize]
+    })
+}
+
+/// Shares each true seed among its fragments, and gives each false one its neighbours' frequency.
+///
+/// A w-mer's frequency allows for a mismatch, so a repeated error is as common as the w-mer that it
+/// came from. Left as rare, the errors of a deep genome would merge first and count as sequence.
+fn weigh(shelves: &[Shelf], stacks: &mut [Stack], fragments: usize, solid: &[u32]) -> Vec<Holding> {
+    let peaks: Vec<_> = (0..fragments).map(|_| AtomicU32::new(0)).collect();
+    stacks.par_iter().for_each(|stack| {
+        for peak in counters(shelves, stack, &peaks) {
+            if peak.load(Relaxed) < stack.length {
+                peak.fetch_max(stack.length, Relaxed);
+            }
+        }
+    });
+    // Occurrences in the high half and shares in the low: two of the longest reads fill neither.
+    let sums: Vec<_> = (0..fragments).map(|_| AtomicU64::new(0)).collect();
+    stacks.par_iter_mut().for_each(|stack| {
+        let beside = counters(shelves, stack, &peaks).fold(0, |most, p| p.load(Relaxed).max(most));
+        if stack.length < solid[(beside as usize).min(solid.len() - 1)] {
+            stack.frequency = beside;
+            return;
+        }
+        let share = u64::from(SHARE_UNIT.div_ceil(stack.length));
+        for sum in counters(shelves, stack, &sums) {
+            sum.fetch_add(1 << 32 | share, Relaxed);
+        }
+    });
+    let unpack = |sum: u64| Holding {
+        seeds: u64::from(sum as u32),
+        occurrences: sum >> 32,
+    };
+    sums.par_iter()
+        .map(|sum| unpack(sum.load(Relaxed)))
+        .collect()
+}

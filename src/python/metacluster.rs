@@ -1,0 +1,94 @@
+//! Phases 1 and 2 of the published method. Python's bounds arrive as tables.
+
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::runtime::Runtime;
+use super::store::PyStore;
+use crate::error::Error;
+use crate::index::Sampler;
+use crate::metacluster::{MergeRule, OverlapRule, Stacks};
+use crate::profile::rmers::{self, Plan};
+
+type Array<'py, T> = Bound<'py, PyArray1<T>>;
+
+/// The fields of `phase1.Rules`.
+#[derive(FromPyObject)]
+pub struct Rules {
+    seed_length: usize,
+    radius: usize,
+    w: usize,
+    mismatch_rate: f64,
+    solid: Vec<u32>,
+    limits: Vec<Vec<f64>>,
+    steps: f64,
+    means: Vec<f64>,
+    least_size: f64,
+}
+
+/// Phase 1: each fragment's group, and each group's size and mean seed frequency.
+#[pyfunction]
+pub fn merge_fragments<'py>(
+    py: Python<'py>,
+    runtime: &Runtime,
+    store: &PyStore,
+    rules: Rules,
+    index_bytes: usize,
+) -> PyResult<(Array<'py, i32>, Array<'py, f64>, Array<'py, f64>)> {
+    let sampler = Sampler::new(rules.seed_length, rules.radius)?;
+    let overlap = OverlapRule {
+        w: rules.w,
+        mismatch_rate: rules.mismatch_rate,
+    };
+    let bound = MergeRule {
+        limits: rules.limits,
+        steps: rules.steps,
+        means: rules.means,
+        least_size: rules.least_size,
+        density: sampler.density(),
+    };
+    let groups = runtime.run(py, |control| {
+        let solid = &rules.solid;
+        let stacks = Stacks::collect(&store.0, sampler, overlap, solid, index_bytes, control)?;
+        bound.merge(stacks, control)
+    })?;
+    Ok((
+        groups.labels.into_pyarray(py),
+        groups.sizes.into_pyarray(py),
+        groups.frequencies.into_pyarray(py),
+    ))
+}
+
+/// Phase 2: the groups' 4-mer counts end to end, their numbers of correct r-mers, and their t.
+///
+/// `r` and `expected` have a value for each group, and `thresholds` a table for each r from 0 up.
+#[pyfunction]
+pub fn profile_rmers<'py>(
+    py: Python<'py>,
+    runtime: &Runtime,
+    store: &PyStore,
+    labels: PyReadonlyArray1<'py, i32>,
+    r: Vec<usize>,
+    expected: Vec<usize>,
+    thresholds: Vec<Vec<u32>>,
+) -> PyResult<(Array<'py, u32>, Array<'py, u32>, Array<'py, u32>)> {
+    let labels = labels.as_slice()?;
+    let known = |label: &i32| i64::from(*label) < r.len() as i64;
+    if labels.len() != store.0.fragments() || !labels.iter().all(known) {
+        return Err(Error::Input("the groups were not made from these reads".into()).into());
+    }
+    let plan = |(&r, &expected): (&usize, _)| Plan {
+        r,
+        thresholds: &thresholds[r],
+        expected,
+    };
+    let plans: Vec<_> = r.iter().zip(&expected).map(plan).collect();
+    let profiles = runtime.run(py, |control| {
+        rmers::profile_groups(&store.0, labels, &plans, control)
+    })?;
+    Ok((
+        PyArray1::from_iter(py, profiles.iter().flat_map(|profile| profile.tetramers)),
+        PyArray1::from_iter(py, profiles.iter().map(|profile| profile.correct)),
+        PyArray1::from_iter(py, profiles.iter().map(|profile| profile.threshold)),
+    ))
+}
