@@ -190,6 +190,7 @@ def test_extract_takes_chosen_bins_above_a_confidence(labelled, tmp_path):
     metabin_rs.extract(labelled, out, bins="bin003", force=True)
     assert set(handmade.files(out)) == {"bins/bin003_R1.fastq.gz", "bins/bin003_R2.fastq.gz"}
     assert ids(out / "bins/bin003_R1.fastq.gz") == ["r4"]
+    assert metabin_rs.extract(labelled, tmp_path / "nothing", bins=[]) == []
     with pytest.raises(metabin_rs.UsageError, match="'bin004'; it has bin001 to bin003"):
         metabin_rs.extract(labelled, tmp_path / "none", bins="bin004")
 

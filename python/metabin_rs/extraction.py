@@ -41,8 +41,9 @@ def extract(
     least = least_percent(min_confidence)
     summary = read_summary(Path(result, SUMMARY))
     names = summary.bins.names
-    wanted = {bins} if isinstance(bins, str) else {*(bins or [*names, UNBINNED_NAME])}
-    if unknown := wanted - {*names, UNBINNED_NAME}:
+    every = {*names, UNBINNED_NAME}
+    wanted = every if bins is None else {bins} if isinstance(bins, str) else set(bins)
+    if unknown := wanted - every:
         known = f"{names[0]} to {names[-1]}, and " if names else ""
         raise UsageError(f"{result} has no bin {min(unknown)!r}; it has {known}{UNBINNED_NAME}")
     lanes = summary.run.inputs
