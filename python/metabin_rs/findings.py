@@ -95,7 +95,8 @@ def outcome_note(result: "Result") -> str | None:
         cause = (
             "it holds rival versions of the same loci, so it is probably several close relatives"
             if "mixed" in bins.flags[0]
-            else "an isolate looks like this, and so does a sample with only one deep genome"
+            else "an isolate looks like this, and so do a sample with one deep genome and genomes "
+            "that are too small or too alike to tell apart"
         )
         size, depth = units.length(bins.genome_size[0]), bins.depth[0]
         return f"There is only one bin, of {size} at {depth:,.0f}x: {cause}."
