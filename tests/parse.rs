@@ -136,3 +136,9 @@ fn mates_are_told_by_their_endings() {
         assert_eq!(found, shared.map(str::as_bytes), "{first} {second}");
     }
 }
+
+#[test]
+fn a_header_with_the_mark_of_a_tar_archive_is_still_a_header() {
+    let text = [&b">"[..], &[b'x'; 256], b"ustar  \0\nACGT\n"].concat();
+    assert_eq!(parse(&text, 8).unwrap()[0][1], b"ACGT");
+}

@@ -1,6 +1,7 @@
 //! Tells from a file's first bytes what it is, and undoes its compression.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::ops::Range;
 
 use flate2::GzHeader;
 use flate2::bufread::MultiGzDecoder;
@@ -10,25 +11,22 @@ use super::parse::Format;
 /// Compressed bytes read at a time.
 const INPUT_BUFFER: usize = 128 << 10;
 
-/// What is given by mistake: the offset and bytes that mark it, and what to tell the user.
-const STRANGERS: &[(usize, &[u8], &str)] = &[
-    (0, b"BAM\x01", "a BAM file (samtools fastq converts it)"),
-    (0, b"CRAM", "a CRAM file (samtools fastq converts it)"),
-    (0, b"@HD\tVN:", "a SAM file (samtools fastq converts it)"),
-    (0, b"@SQ\tSN:", "a SAM file (samtools fastq converts it)"),
-    (0, b"NCBI.sra", "an SRA archive (fasterq-dump converts it)"),
-    (0, b"PK\x03\x04", "a zip archive (unpack it first)"),
-    (257, b"ustar\0", "a tar archive (unpack it first)"),
-    (257, b"ustar  \0", "a tar archive (unpack it first)"),
-    (
-        0,
-        b"\xfd7zXZ\0",
-        "compressed with xz (pass it through xzcat)",
-    ),
-    (0, b"\x1f\x8b", "compressed twice (unpack it once)"),
-    (0, b"\xff\xfe", "UTF-16 text (save it as UTF-8)"),
-    (0, b"\xfe\xff", "UTF-16 text (save it as UTF-8)"),
+/// What is given by mistake: the bytes that it starts with, and what to tell the user.
+const STRANGERS: &[(&[u8], &str)] = &[
+    (b"BAM\x01", "a BAM file (samtools fastq converts it)"),
+    (b"CRAM", "a CRAM file (samtools fastq converts it)"),
+    (b"@HD\tVN:", "a SAM file (samtools fastq converts it)"),
+    (b"@SQ\tSN:", "a SAM file (samtools fastq converts it)"),
+    (b"NCBI.sra", "an SRA archive (fasterq-dump converts it)"),
+    (b"PK\x03\x04", "a zip archive (unpack it first)"),
+    (b"\xfd7zXZ\0", "compressed with xz (pass it through xzcat)"),
+    (b"\x1f\x8b", "compressed twice (unpack it once)"),
+    (b"\xff\xfe", "UTF-16 text (save it as UTF-8)"),
+    (b"\xfe\xff", "UTF-16 text (save it as UTF-8)"),
 ];
+
+/// A tar archive starts with a file name, and is marked only here.
+const TAR_MARK: Range<usize> = 257..262;
 
 pub type Bytes<'a> = Box<dyn Read + Send + 'a>;
 
@@ -68,14 +66,15 @@ impl<R: BufRead> Read for Gzip<R> {
 
 /// The format of the text that starts so, `None` if it is blank, or else what it is instead.
 pub fn recognise(start: &[u8]) -> Result<Option<Format>, &'static str> {
-    let marked = |at: usize, mark| start.get(at..).is_some_and(|text| text.starts_with(mark));
-    if let Some((_, _, what)) = STRANGERS.iter().find(|(at, mark, _)| marked(*at, *mark)) {
+    let text = start.trim_ascii_start();
+    if let Some((_, what)) = STRANGERS.iter().find(|(mark, _)| text.starts_with(mark)) {
         return Err(what);
     }
-    match start.trim_ascii_start().first() {
+    match text.first() {
         None => Ok(None),
         Some(b'>') => Ok(Some(Format::Fasta)),
         Some(b'@') => Ok(Some(Format::Fastq)),
+        _ if start.get(TAR_MARK) == Some(b"ustar") => Err("a tar archive (unpack it first)"),
         Some(_) => Err("something else, which starts with neither '>' nor '@'"),
     }
 }
