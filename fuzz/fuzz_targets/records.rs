@@ -9,8 +9,10 @@ use std::path::Path;
 use metabin_rs::error::Result;
 use metabin_rs::io::{Batch, Keep, Reader};
 
+type IdAndBases = [Vec<u8>; 2];
+
 /// The first records' IDs and bases, and all that was kept of them.
-fn parse(bytes: &[u8], keep: Keep) -> Result<(Vec<[Vec<u8>; 2]>, Vec<u8>)> {
+fn parse(bytes: &[u8], keep: Keep) -> Result<(Vec<IdAndBases>, Vec<u8>)> {
     let mut batch = Batch::default();
     Reader::new(Path::new("in"), Box::new(bytes), keep)?.fill(&mut batch, 1000)?;
     let reads = (0..batch.len()).map(|i| [batch.id(i).to_vec(), batch.bases(i).to_vec()]);
