@@ -17,3 +17,9 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     }
     let _ = address;
 }
+
+/// A copy of `items` with no spare room. Shrinking in place would break up the huge page that it
+/// lies in.
+pub fn exact<T: Copy>(items: &[T]) -> Vec<T> {
+    items.to_vec()
+}

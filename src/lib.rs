@@ -2,7 +2,9 @@
 
 pub mod cache;
 pub mod control;
+pub mod deal;
 pub mod error;
+pub mod group;
 pub mod index;
 pub mod io;
 pub mod link;

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self, final
+from typing import ClassVar, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ class Store:
     def reads(self) -> int: ...
     @property
     def fragments(self) -> int: ...
+    @property
+    def samples(self) -> int: ...
     @property
     def bases(self) -> int: ...
     @property
@@ -101,3 +103,76 @@ def profile_rmers(
     expected: Sequence[int],
     thresholds: Sequence[Sequence[int]],
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint32]]: ...
+
+@final
+class Rules:
+    PANEL: ClassVar[int]
+    MAX_COLUMNS: ClassVar[int]
+    def __new__(
+        cls,
+        seed_length: int,
+        radius: int,
+        read_length: int,
+        seed_accuracy: float,
+        solid_counts: Sequence[int],
+        mismatch_limits: Sequence[int],
+    ) -> Self: ...
+
+@final
+class Duplicates:
+    def __new__(cls, runtime: Runtime, store: Store, index_bytes: int) -> Self: ...
+    def __len__(self) -> int: ...
+
+@final
+class Ties:
+    def __new__(
+        cls,
+        runtime: Runtime,
+        store: Store,
+        duplicates: Duplicates,
+        rules: Rules,
+        index_bytes: int,
+        folder: Path | None,
+    ) -> Self: ...
+    def tile(
+        self, runtime: Runtime, store: Store, rules: Rules, length: float, record_bytes: int
+    ) -> tuple[Tiling, Graph]: ...
+
+@final
+class Tiling:
+    def tiles(self) -> NDArray[np.int32]: ...
+    def composition(
+        self,
+        runtime: Runtime,
+        store: Store,
+        groups: NDArray[np.int32],
+        count: int,
+        shares: NDArray[np.float32],
+    ) -> NDArray[np.uint32]: ...
+    def decide(
+        self,
+        runtime: Runtime,
+        store: Store,
+        duplicates: Duplicates,
+        bins: NDArray[np.int32],
+        chances: NDArray[np.float32],
+    ) -> tuple[NDArray[np.int32], NDArray[np.uint8], int]: ...
+    def reads_by_sample(
+        self, runtime: Runtime, store: Store, groups: NDArray[np.int32], count: int
+    ) -> NDArray[np.uint64]: ...
+
+@final
+class Graph:
+    def __len__(self) -> int: ...
+    def groups(self, runtime: Runtime) -> NDArray[np.float32]: ...
+    def edges(self, runtime: Runtime) -> NDArray[np.uint32]: ...
+    def by_bin(self, runtime: Runtime, bins: NDArray[np.int32]) -> NDArray[np.uint32]: ...
+    def strongest_contacts(
+        self, runtime: Runtime, count: int, active: NDArray[np.bool_], lone_mates: bool
+    ) -> NDArray[np.int32]: ...
+    def prepare(self, runtime: Runtime) -> None: ...
+    def describe(self, pairs: NDArray[np.int32]) -> NDArray[np.float32]: ...
+    def join(
+        self, runtime: Runtime, pairs: NDArray[np.int32]
+    ) -> tuple[Graph, NDArray[np.int32]]: ...
+    def contract(self, runtime: Runtime, labels: NDArray[np.int32], count: int) -> Graph: ...

@@ -175,6 +175,12 @@ def solid_count(reads: ArrayLike, error_rate: float, chance: float) -> Integers:
     return _first(unlikely, 1, _integers(reads) + 1)
 
 
+def mismatch_limit(overlap: ArrayLike, error_rate: float, chance: float) -> Integers:
+    """The most mismatches that errors give two reads over `overlap` bases, but for `chance`."""
+    overlap = _integers(overlap)
+    return _first(lambda most: _floats(bdtrc(most, overlap, 2 * error_rate)) < chance, 0, overlap)
+
+
 def choose_t(r: ArrayLike, reads: ArrayLike, error_rate: float) -> Integers:
     """The count from which an r-mer under `reads` reads is right: the least Eq. 5 + Eq. 8."""
     r, reads = np.broadcast_arrays(_floats(r), _floats(reads))

@@ -1,5 +1,7 @@
 //! Finds the pairs that are copies of one molecule, so that it counts once as evidence.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::{Entry, KEY_BITS, Keys, Pass, for_each_stack};
@@ -92,6 +94,15 @@ impl Duplicates {
         &self.copies
     }
 
+    /// Those of [`Self::copies`] that lie among `reads`.
+    pub fn among(&self, reads: Range<usize>) -> &[[u32; 2]] {
+        let from = |read| {
+            self.copies
+                .partition_point(|copy| (copy[0] as usize) < read)
+        };
+        &self.copies[from(reads.start)..from(reads.end)]
+    }
+
     /// `keys`, with none for the copies.
     pub fn without<'a, K: Keys>(&'a self, keys: &'a K) -> impl Keys + 'a {
         Originals {
@@ -113,10 +124,8 @@ impl<K: Keys> Keys for Originals<'_, K> {
 
     fn emit(&self, store: &Store, chunk: usize, pass: Pass, mut sink: impl FnMut(usize, Entry)) {
         let reads = store.reads_of(chunk);
-        let copies = self.duplicates.copies();
-        let from = |read| copies.partition_point(|copy| (copy[0] as usize) < read);
         let mut is_copy = vec![false; reads.len()];
-        for copy in &copies[from(reads.start)..from(reads.end)] {
+        for copy in self.duplicates.among(reads.clone()) {
             is_copy[copy[0] as usize - reads.start..][..2].fill(true);
         }
         self.keys.emit(store, chunk, pass, |partition, entry| {

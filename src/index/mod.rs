@@ -14,14 +14,13 @@ pub use duplicates::{Duplicates, scramble};
 pub use entry::{Entry, KEY_BITS, PARTITIONS};
 pub use sampler::{MAX_SEED, MIN_SEED, Sampler};
 
+use crate::cache::prefetch;
 use crate::control::Control;
 use crate::error::Result;
 use crate::store::{Chunk, Store};
 
 /// Room for this much more than the expected entries saves most lists from growing.
 const HEADROOM: f64 = 1.1;
-/// How many entries ahead of the visitor their reads are fetched into the cache.
-const LOOKAHEAD: usize = 24;
 
 /// One of `2^bits` equal shares of all keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,10 +93,17 @@ impl Listing {
                     list.reserve_exact(list.len() / 4);
                 }
                 list.push(entry);
+                prefetch(list, list.len() + 8);
             });
         }
         Ok(())
     }
+}
+
+/// The stacks of a sorted partition.
+#[inline(always)]
+pub fn stacks(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
+    entries.chunk_by(|a, b| a.key() == b.key())
 }
 
 /// Calls `visit` with every stack of two or more entries in `passes`, in parallel.
@@ -107,6 +113,28 @@ impl Listing {
 pub fn for_each_stack<K: Keys, S: Send>(
     store: &Store,
     keys: &K,
+    passes: &[Pass],
+    control: &Control,
+    init: impl Fn() -> S,
+    visit: impl Fn(&mut S, &[Entry]) -> Result<()> + Sync,
+) -> Result<Vec<S>> {
+    for_each_partition(store, keys, passes, control, init, |state, entries| {
+        let mut done = 0;
+        stacks(entries).try_for_each(|stack| {
+            if K::FETCH {
+                (done..done + stack.len())
+                    .for_each(|at| store.fetch_ahead(entries, at, |entry| entry.read));
+            }
+            done += stack.len();
+            visit(state, stack)
+        })
+    })
+}
+
+/// As [`for_each_stack`], but with all the stacks of a partition at once, and no fetching.
+pub fn for_each_partition<S: Send>(
+    store: &Store,
+    keys: &impl Keys,
     passes: &[Pass],
     control: &Control,
     init: impl Fn() -> S,
@@ -137,19 +165,7 @@ pub fn for_each_stack<K: Keys, S: Send>(
                         .iter()
                         .map(|l| &l.partitions[partition][..])
                         .collect();
-                    let entries = sorter.sort_shared(&pieces);
-                    let (mut done, mut fetched) = (0, 0);
-                    for stack in entries.chunk_by(|a, b| a.key() == b.key()) {
-                        done += stack.len();
-                        while K::FETCH && fetched < entries.len().min(done + LOOKAHEAD) {
-                            if let Some(later) = entries.get(fetched + LOOKAHEAD) {
-                                store.prefetch_span(later.read);
-                            }
-                            store.prefetch_bases(entries[fetched].read);
-                            fetched += 1;
-                        }
-                        visit(state, stack)?;
-                    }
+                    visit(state, sorter.sort_shared(&pieces))?;
                     control.advance(1)?;
                 }
                 Result::Ok(())

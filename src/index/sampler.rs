@@ -83,7 +83,7 @@ fn across(plane: u64, distance: usize) -> u64 {
 }
 
 /// One bit for each position of the chunk: whether the seed centred there is kept in `pass`.
-#[multiversion(targets = "simd")]
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 fn verdicts(chunk: &Chunk, radius: usize, pass: Pass) -> Vec<u8> {
     let end = chunk.span(chunk.reads() - 1).end;
     let words = end.div_ceil(STEP).next_multiple_of(LANES) + 1;
@@ -133,7 +133,7 @@ fn verdicts(chunk: &Chunk, radius: usize, pass: Pass) -> Vec<u8> {
     bits
 }
 
-#[multiversion(targets = "simd")]
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 fn emit_seeds<F: FnMut(usize, Entry)>(
     chunk: &Chunk,
     first_read: u32,
@@ -150,7 +150,8 @@ fn emit_seeds<F: FnMut(usize, Entry)>(
             flawed = true;
         }
         let seeds = (span.len() + 1).saturating_sub(length);
-        for first in (0..seeds).step_by(VERDICTS) {
+        let mut first = 0;
+        while first < seeds {
             let middle = span.start + first + half;
             let word: [u8; 8] = kept[middle / 8..][..8].try_into().expect("eight bytes");
             let mut hits = u64::from_le_bytes(word) >> (middle % 8);
@@ -175,6 +176,7 @@ fn emit_seeds<F: FnMut(usize, Entry)>(
                 let (partition, entry) = Entry::new(key, first_read + read as u32, before, reverse);
                 sink(partition, entry);
             }
+            first += VERDICTS;
         }
     }
 }

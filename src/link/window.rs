@@ -25,6 +25,8 @@ pub struct Window<const WORDS: usize> {
     /// The read's bases after the seed.
     pub after: u32,
     pub chunk: u32,
+    /// The first read of its pair, or the read itself.
+    pub fragment: u32,
 }
 
 impl<const WORDS: usize> Window<WORDS> {
@@ -40,12 +42,12 @@ impl<const WORDS: usize> Window<WORDS> {
         let turn = u64::from(entry.reverse()).wrapping_neg();
         let (mut purine, mut strong, mut covered) = ([0; WORDS], [0; WORDS], [0; WORDS]);
         for word in 0..half {
-            let left = chunk.planes(seed - 64 * (word + 1));
+            let left = chunk.planes_within(seed - 64 * (word + 1), &span);
             let left = Planes {
                 purine: left.purine.reverse_bits(),
                 strong: left.strong.reverse_bits(),
             };
-            let right = chunk.planes(seed + seed_length + 64 * word);
+            let right = chunk.planes_within(seed + seed_length + 64 * word, &span);
             let swap = (left.purine ^ right.purine) & turn ^ turn;
             (purine[word], purine[half + word]) = (left.purine ^ swap, right.purine ^ swap);
             let swap = (left.strong ^ right.strong) & turn;
@@ -59,6 +61,7 @@ impl<const WORDS: usize> Window<WORDS> {
             covered,
             after: after as u32,
             chunk: index as u32,
+            fragment: entry.read - (read as u32 & u32::from(chunk.paired)),
         }
     }
 

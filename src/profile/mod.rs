@@ -1,4 +1,5 @@
 //! The 4-mer composition of groups of reads.
 
+pub mod composition;
 pub mod rmers;
 pub mod tetramers;

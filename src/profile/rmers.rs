@@ -16,8 +16,6 @@ pub const MAX_R: usize = 16;
 const TRIMMED: u64 = 20;
 /// A table has this many slots for each r-mer that it expects.
 const SLACK: usize = 3;
-/// How many reads ahead of the counter their bases are fetched into the cache.
-const LOOKAHEAD: usize = 8;
 
 /// How one group is to be counted.
 #[derive(Clone, Copy, Debug)]
@@ -153,9 +151,7 @@ fn profile(store: &Store, reads: &[u32], plan: Plan, counts: &mut Counts) -> Pro
     counts.reset(plan.expected);
     let mut keys = Vec::new();
     for (at, read) in reads.iter().enumerate() {
-        if let Some(later) = reads.get(at + LOOKAHEAD) {
-            store.prefetch_bases(*later);
-        }
+        store.fetch_ahead(reads, at, |read| *read);
         let (chunk, read) = store.locate(*read);
         keys.clear();
         list_rmers(&store.chunks()[chunk], read, plan.r, &mut keys);

@@ -5,6 +5,8 @@
     reason = "PyO3 extracts arguments by value"
 )]
 
+mod graph;
+mod link;
 mod metacluster;
 mod read;
 mod runtime;
@@ -13,6 +15,10 @@ mod survey;
 mod write;
 
 use pyo3::prelude::*;
+
+/// Reads are fetched at random from gigabytes, which is slow without the huge pages this asks for.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -23,6 +29,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(metacluster::profile_rmers, module)?)?;
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_function(wrap_pyfunction!(survey::tetramer_names, module)?)?;
+    link::register(module)?;
     read::register(module)?;
     write::register(module)?;
     Ok(())

@@ -21,6 +21,11 @@ impl PyStore {
     }
 
     #[getter]
+    fn samples(&self) -> usize {
+        self.0.samples()
+    }
+
+    #[getter]
     fn bases(&self) -> usize {
         self.0.bases()
     }

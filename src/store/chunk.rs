@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::planes::{Planes, low_bits};
-use crate::cache::prefetch;
+use crate::cache::{exact, prefetch};
 
 /// Blank bases before the first read and after the last, so that a window may hang over either.
 pub const MARGIN: usize = 256;
@@ -40,13 +40,12 @@ impl Chunk {
         if starts.windows(2).all(|pair| pair[1] - pair[0] == stride) {
             starts.clear();
         }
-        starts.shrink_to_fit();
         Self {
             sample,
             paired,
             reads,
             blocks,
-            starts,
+            starts: exact(&starts),
             stride: stride as usize,
             unknown,
         }
@@ -97,6 +96,13 @@ impl Chunk {
         pair[0].joined(pair[1], position % 64)
     }
 
+    /// As [`Self::planes`], but right only within `span`, and touching no memory outside it.
+    #[inline(always)]
+    pub fn planes_within(&self, position: usize, span: &Range<usize>) -> Planes {
+        let block = |at: usize| self.blocks[at.max(span.start).min(span.end - 1) / 64];
+        block(position).joined(block(position + 64), position % 64)
+    }
+
     /// Which of the 64 letters from `position` on are not bases.
     pub fn unknown(&self, position: usize) -> u64 {
         let block = (position / 64) as u64;
@@ -125,12 +131,11 @@ impl Chunk {
         }
     }
 
-    /// Fetches the first and last cache lines of `read`, which are all that a short read has.
+    /// The blocks that `read` lies in.
     #[inline(always)]
-    pub(super) fn prefetch_bases(&self, read: usize) {
+    pub(super) fn blocks_of(&self, read: usize) -> &[Planes] {
         let span = self.span(read);
-        prefetch(&self.blocks, span.start / 64);
-        prefetch(&self.blocks, span.end / 64 + 1);
+        &self.blocks[span.start / 64..span.end.div_ceil(64)]
     }
 
     /// `read` as upper-case text, with N for every letter that is not a base.
@@ -186,7 +191,6 @@ impl Packer {
         self.text.resize(64, 0);
         self.drain(rest);
         self.blocks.extend([Planes::default(); MARGIN / 64 + 1]);
-        self.blocks.shrink_to_fit();
-        (self.blocks, self.unknown)
+        (exact(&self.blocks), self.unknown)
     }
 }

@@ -10,6 +10,7 @@ pub use chunk::{Chunk, MARGIN};
 pub use planes::{Planes, low_bits};
 pub use trim::pack_trimmed;
 
+use crate::cache::prefetch;
 use crate::error::{Error, Result};
 
 /// The longest read accepted: an offset in a read has 15 bits in the index.
@@ -18,6 +19,8 @@ pub const MAX_READ_LENGTH: usize = 32_000;
 pub const MAX_READS: usize = 4_000_000_000;
 /// The directory has an entry for every 2^10 reads.
 const DIRECTORY_SHIFT: usize = 10;
+/// Reads are fetched into the cache this many at a time.
+const BURST: usize = 16;
 
 /// All reads. Read numbers and fragment numbers both run through the chunks without gaps.
 #[derive(Debug, Default)]
@@ -70,6 +73,15 @@ impl Store {
         self.chunks.iter().map(Chunk::bases).sum()
     }
 
+    /// The samples up to the last that has reads.
+    pub fn samples(&self) -> usize {
+        self.chunks
+            .iter()
+            .map(|chunk| chunk.sample as usize + 1)
+            .max()
+            .unwrap_or(0)
+    }
+
     /// The numbers of the reads in one chunk.
     pub fn reads_of(&self, chunk: usize) -> Range<usize> {
         self.first_read[chunk] as usize..self.first_read[chunk + 1] as usize
@@ -90,17 +102,29 @@ impl Store {
         (chunk, (read - self.first_read[chunk]) as usize)
     }
 
-    /// Starts loading where `read` lies: call it a while before [`Self::prefetch_bases`].
+    /// Call it with each `at` in turn before looking at the bases of `read(items[at])`: it keeps
+    /// the reads that come next on their way into the cache.
+    ///
+    /// A prefetch holds up the CPU while its page is looked up. In a burst, those waits overlap.
     #[inline(always)]
-    pub fn prefetch_span(&self, read: u32) {
-        let (chunk, read) = self.locate(read);
-        self.chunks[chunk].prefetch_span(read);
-    }
-
-    /// Starts loading the bases of `read`.
-    #[inline(always)]
-    pub fn prefetch_bases(&self, read: u32) {
-        let (chunk, read) = self.locate(read);
-        self.chunks[chunk].prefetch_bases(read);
+    pub fn fetch_ahead<T>(&self, items: &[T], at: usize, read: impl Fn(&T) -> u32) {
+        if !at.is_multiple_of(BURST) {
+            return;
+        }
+        let burst = |n: usize| items.iter().skip(at + n * BURST).take(BURST);
+        let mut places: [&[Planes]; BURST] = [&[]; BURST];
+        for (place, item) in places.iter_mut().zip(burst(1)) {
+            let (chunk, read) = self.locate(read(item));
+            *place = self.chunks[chunk].blocks_of(read);
+        }
+        for blocks in places {
+            // A short read has no cache lines but its first and last.
+            prefetch(blocks, 0);
+            prefetch(blocks, blocks.len().saturating_sub(1));
+        }
+        for item in burst(2) {
+            let (chunk, read) = self.locate(read(item));
+            self.chunks[chunk].prefetch_span(read);
+        }
     }
 }

@@ -1,0 +1,80 @@
+"""The genomes to fit on, and parts of them that keep their homologies."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from metabin_rs.simulation import read_fasta
+from metabin_rs.simulation.bases import clean, letters, reverse_complement
+
+LISTING = Path(__file__).with_name("genomes.tsv")
+WINDOW = 20_000
+# Relatives are laid side by side through the words of this length that follow a start codon.
+WORD = 16
+
+
+@dataclass
+class Source:
+    species: str
+    genus: str
+    sequences: list[bytes]
+    places: list[NDArray[np.float64]]
+    """For each window of each sequence, where its homologue lies in the genus's first genome."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.sequences))
+
+    def part(self, start: float, share: float) -> list[bytes]:
+        """The stretches whose homologues lie in one arc of the genus's first genome."""
+        pieces = []
+        for sequence, places in zip(self.sequences, self.places, strict=True):
+            kept = (places - start) % 1 < share
+            ends = np.flatnonzero(np.diff(kept, prepend=False, append=False)) * WINDOW
+            pieces += [sequence[a:b] for a, b in ends.reshape(-1, 2)]
+        return [piece for piece in pieces if len(piece) > 1000] or [self.sequences[0][:WINDOW]]
+
+
+def _words(sequence: bytes) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """The words after each ATG on either strand, and their positions."""
+    forward = letters(sequence)
+    words, positions = [], []
+    for strand, text in enumerate((forward, reverse_complement(forward))):
+        a, t, g = (text[i : len(text) - WORD - 3 + i] == base for i, base in enumerate(b"ATG"))
+        found = np.flatnonzero(a & t & g)
+        codes = sliding_window_view(text, WORD)[found + 3] >> 1 & 3
+        words.append(codes @ 4 ** np.arange(WORD))
+        positions.append(len(text) - 1 - found if strand else found)
+    return np.concatenate(words), np.concatenate(positions)
+
+
+def _places(
+    sequence: bytes, words: NDArray[np.int64], at: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Each window's median match among the sorted `words`. One with few follows the last."""
+    own, positions = _words(sequence)
+    nearest = np.searchsorted(words, own) % len(words)
+    hit = words[nearest] == own
+    windows, matches = positions[hit] // WINDOW, at[nearest[hit]]
+    places = np.zeros(-(-len(sequence) // WINDOW))
+    for window in range(len(places)):
+        found = matches[windows == window]
+        places[window] = np.median(found) if len(found) >= 3 else (places[window - 1] + 0.005) % 1
+    return places
+
+
+def load(folder: Path) -> list[Source]:
+    sources, leads = [], {}
+    with LISTING.open() as listing:
+        for row in csv.DictReader(listing, delimiter="\t"):
+            sequences = [clean(s) for s in read_fasta(folder / row["file"]) if len(s) > 1000]
+            if row["genus"] not in leads:
+                words, positions = _words(b"".join(sequences))
+                order = np.argsort(words, kind="stable")
+                leads[row["genus"]] = words[order], positions[order] / sum(map(len, sequences))
+            places = [_places(sequence, *leads[row["genus"]]) for sequence in sequences]
+            sources.append(Source(row["species"], row["genus"], sequences, places))
+    return sources

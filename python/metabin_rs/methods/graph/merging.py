@@ -1,0 +1,132 @@
+"""Merges groups into clusters from the bottom up, the surest pairs first."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .arrays import (
+    Floats,
+    Labels,
+    Rows,
+    best_rows,
+    distinct_pairs,
+    follow,
+    least_of_others,
+    logit,
+    number,
+)
+from .groups import Groups
+from .measures import Measures
+from .neighbours import near_in_cells, nearest
+from .profiles import compare, distances, gaps, misfits
+from .stage import Setting
+
+# For each round: the chance needed to merge, and the shortest cluster that takes part. What is
+# still short after a few rounds is left for placing, which costs less.
+SCHEDULE = (
+    *[(0.98, 500)] * 3,
+    *[(0.97, 1_000)] * 2,
+    *[(0.95, 1_000)] * 2,
+    *[(0.9, 1_500)] * 3,
+    *[(0.8, 2_000)] * 2,
+    *[(0.65, 2_000)] * 2,
+    *[(0.5, 2_000)] * 4,
+)
+SHORTEST = SCHEDULE[0][1]
+# The rounds before which the library's biases are learnt again.
+REFITS = (2, 5, 10)
+# A cluster is compared with so many that it touches, so many near it, and so many of the longest.
+CONTACTS, NEAR, NEAR_LONG = 3, 3, 2
+LONGEST = 256
+# The axes of composition along which neighbours are sought.
+SEARCH_AXES = 40
+# A cluster joins one this many times longer unasked. Nearer in length, it must be their choice too.
+OUTWEIGHED = 3.0
+
+
+class Merging:
+    """`measured` gives each group's row in `measures`, or -1 if it is too short to take part."""
+
+    def __init__(
+        self, groups: Groups, measured: Labels, measures: Measures, setting: Setting
+    ) -> None:
+        self.groups, self.measures, self.setting = groups, measures, setting
+        self._measured = np.flatnonzero(measured >= 0)
+        self._needed = 1.0
+        self._pairs: Labels = np.empty((0, 2), np.int32)
+
+    def rounds(self) -> Iterator[Labels]:
+        for index, (self._needed, shortest) in enumerate(SCHEDULE):
+            yield self.propose(self.groups.length >= shortest, index)
+
+    def propose(self, active: np.typing.NDArray[np.bool_], index: int) -> Labels:
+        """The pairs among the `active` clusters that are worth a look in round `index`."""
+        setting, clusters = self.setting, self.groups
+        rows, ids = number(active), np.flatnonzero(active).astype(np.int32)
+        labels = follow(clusters.membership[self._measured], rows)
+        if index in REFITS:
+            self.measures = self.measures.refitted(labels, len(ids), setting)
+        self._profiles = profiles = self.measures.profiles.pooled(labels, len(ids))
+
+        points, length = profiles.points(SEARCH_AXES), clusters.length[ids]
+        longest = np.argsort(-length, kind="stable")[:LONGEST].astype(np.int32)
+        place = np.full(len(ids), -1, np.int32)
+        place[longest] = np.arange(len(longest))
+        near_long = setting.in_blocks(
+            lambda r: nearest(points[r], points[longest], NEAR_LONG, place[r]), len(ids), 1024
+        )
+        near = np.hstack(
+            [near_in_cells(points, NEAR, index, setting), follow(np.vstack(near_long), longest)]
+        )
+        clusters.graph.prepare(setting.runtime)
+        proposed = np.stack([np.repeat(ids, near.shape[1]), follow(near.ravel(), ids)], axis=1)
+        touching = clusters.graph.strongest_contacts(setting.runtime, CONTACTS, active, True)
+        self._pairs = distinct_pairs(*clusters.shorter_first(np.vstack([proposed, touching])).T)
+        self._rows = rows[self._pairs]
+        self._weigh()
+        return self._pairs
+
+    def _weigh(self) -> None:
+        """Compares the profiles of every pair, and each end's fit with its best alternative."""
+        noise = self.measures.depth_noise
+
+        def weigh(rows: slice) -> tuple[Floats, Floats, Floats]:
+            one, other = self._profiles[self._rows[rows, 0]], self._profiles[self._rows[rows, 1]]
+            apart = distances(one, other)
+            return (
+                compare(one, other, apart, noise),
+                misfits(one, other, apart, noise),
+                misfits(other, one, apart, noise),
+            )
+
+        blocks = self.setting.in_blocks(weigh, len(self._rows), 2048)
+        self._compared, forward, backward = map(np.concatenate, zip(*blocks, strict=True))
+        owners, count = self._rows.T.ravel(), len(self._profiles)
+        both = [
+            gaps(fit, least_of_others(owners, fit, count))
+            for fit in np.vstack([forward, backward]).T
+        ]
+        self._gaps = np.reshape(both, (4, -1)).T
+
+    def describe(self, rows: Rows) -> Floats:
+        contacts = self.groups.graph.describe(self._pairs[rows])
+        library = self.setting.features(len(contacts))
+        return np.hstack([contacts, self._compared[rows], self._gaps[rows], library])
+
+    def decide(self, logits: Floats) -> None:
+        sure = logits > logit(self._needed)
+        pairs, logits, length = self._pairs[sure], logits[sure], self.groups.length
+        best = best_rows(pairs[:, 0], logits, len(length))
+        pairs, logits = pairs[best[best >= 0]], logits[best[best >= 0]]
+        # Two clusters that each suit a third may be rivals, so it takes one of its size at a time.
+        peer = length[pairs[:, 1]] < OUTWEIGHED * length[pairs[:, 0]]
+        careful = np.flatnonzero(peer & (logits < logit(0.99)))
+        chosen = best_rows(pairs[careful, 1], logits[careful], len(length))
+        taken = np.ones(len(pairs), bool)
+        taken[careful] = False
+        taken[careful[chosen[chosen >= 0]]] = True
+        self.merge(pairs[taken])
+
+    def merge(self, pairs: Labels) -> None:
+        if len(pairs):
+            self.groups, _ = self.groups.joined(pairs, self.setting.runtime)

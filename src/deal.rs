@@ -1,0 +1,26 @@
+//! A counting sort.
+
+/// Deals items into `bins` in their order. Bin `i` is `dealt[starts[i]..starts[i + 1]]`.
+///
+/// `place` gives an item's bin and what to keep of it. Returns `(dealt, starts)`.
+pub fn deal<'a, T: 'a, U: Copy + Default>(
+    items: impl Iterator<Item = &'a T> + Clone,
+    bins: usize,
+    place: impl Fn(&T) -> (usize, U),
+) -> (Vec<U>, Vec<usize>) {
+    let mut starts = vec![0; bins + 2];
+    items
+        .clone()
+        .for_each(|item| starts[place(item).0 + 2] += 1);
+    for bin in 2..starts.len() {
+        starts[bin] += starts[bin - 1];
+    }
+    let mut dealt = vec![U::default(); starts[bins + 1]];
+    items.for_each(|item| {
+        let (bin, value) = place(item);
+        dealt[starts[bin + 1]] = value;
+        starts[bin + 1] += 1;
+    });
+    starts.pop();
+    (dealt, starts)
+}

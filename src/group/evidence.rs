@@ -1,0 +1,227 @@
+//! The graph of all evidence between groups of reads: links, mates and rivals.
+
+use std::ops::AddAssign;
+
+use super::forest::NONE;
+use super::graph::{Graph, Node, Record};
+use super::tiles::{LOOKAHEAD, Mass, Source};
+use crate::cache::prefetch;
+use crate::error::Result;
+use crate::link::Tie;
+
+/// Mismatches past this many say no more of how far two genomes have diverged.
+const MAX_RIVALRY: u8 = 12;
+/// Logarithms of depth are summed as integers, in steps of one part in this many.
+const LOG_STEPS: f32 = 64.0;
+
+/// What lies between two groups. The sums are exact until they stop at 2^32 - 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Evidence {
+    /// Pairs with a mate in each group.
+    pub mates: u32,
+    /// Reads whose best partner at one end is in the other group.
+    pub links: u32,
+    /// The summed weight of those links.
+    pub weight: u32,
+    /// The reads of those mates and links that have a rival anywhere.
+    pub contested: u32,
+    /// Over those mates and links, the sum of the largest stack at each, on a log scale.
+    pub peaks: u32,
+    /// Reads whose rival is in the other group.
+    pub rivals: u32,
+    /// The bases that tell those rivals apart.
+    pub rivalry: u32,
+}
+
+impl Evidence {
+    /// The mates and links.
+    #[inline(always)]
+    pub fn contacts(&self) -> u32 {
+        self.mates.saturating_add(self.links)
+    }
+
+    /// The sums in the order of the fields.
+    pub fn to_array(self) -> [u32; 7] {
+        [
+            self.mates,
+            self.links,
+            self.weight,
+            self.contested,
+            self.peaks,
+            self.rivals,
+            self.rivalry,
+        ]
+    }
+
+    /// A contact, packed: a link of some weight, or a pair of mates if the weight is zero.
+    #[inline(always)]
+    fn contact(weight: u32, contested: u32, peak: u8) -> u32 {
+        weight << 24 | contested << 16 | u32::from(peak) << 8
+    }
+
+    /// Unpacks a contact, or else a rivalry.
+    #[inline(always)]
+    fn unpack(payload: u32) -> Self {
+        let [rivalry, peaks, contested, weight] = payload.to_le_bytes().map(u32::from);
+        let (links, rivals) = (u32::from(weight > 0), u32::from(rivalry > 0));
+        Self {
+            mates: 1 - links - rivals,
+            links,
+            weight,
+            contested,
+            peaks,
+            rivals,
+            rivalry,
+        }
+    }
+}
+
+impl AddAssign for Evidence {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        let (a, b) = (self.to_array(), other.to_array());
+        let [mates, links, weight, contested, peaks, rivals, rivalry] =
+            std::array::from_fn(|i| a[i].saturating_add(b[i]));
+        *self = Self {
+            mates,
+            links,
+            weight,
+            contested,
+            peaks,
+            rivals,
+            rivalry,
+        };
+    }
+}
+
+/// The sums over a group's tiles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Group {
+    /// The seeds in its reads, indexed or not.
+    pub seeds: u64,
+    /// The bases of genome that it stands for.
+    pub length: u64,
+    /// The logarithms of its tiles' depths and their squares, weighted by length.
+    log_depth: i64,
+    log_depth_squared: i64,
+    /// Twice the rivals that lie within it, and their rivalry.
+    pub rivals: u64,
+    pub rivalry: u64,
+}
+
+impl Group {
+    pub fn new(seeds: u64, length: u64, depth: f32) -> Self {
+        let (length, log) = (length.max(1), (log2(depth) * LOG_STEPS) as i64);
+        let log_depth = log * length as i64;
+        Self {
+            seeds,
+            length,
+            log_depth,
+            log_depth_squared: log_depth * log,
+            rivals: 0,
+            rivalry: 0,
+        }
+    }
+
+    /// The mean over its length of the base-2 logarithm of depth, and the standard deviation.
+    pub fn log_depth(&self) -> (f32, f32) {
+        let length = self.length.max(1) as f64;
+        let mean = self.log_depth as f64 / length;
+        let variance = (self.log_depth_squared as f64 / length - mean * mean).max(0.0);
+        (mean as f32 / LOG_STEPS, variance.sqrt() as f32 / LOG_STEPS)
+    }
+}
+
+/// The base-2 logarithm to within 0.005, from arithmetic that is the same on every CPU.
+#[inline(always)]
+pub fn log2(value: f32) -> f32 {
+    let bits = value.to_bits();
+    let fraction = f32::from_bits(bits & 0x007F_FFFF | 0x3F80_0000) - 1.0;
+    (bits >> 23) as f32 - 127.0 + fraction + 0.3466 * fraction * (1.0 - fraction)
+}
+
+impl AddAssign for Group {
+    fn add_assign(&mut self, other: Self) {
+        self.seeds += other.seeds;
+        self.length += other.length;
+        self.log_depth += other.log_depth;
+        self.log_depth_squared += other.log_depth_squared;
+        self.rivals += other.rivals;
+        self.rivalry += other.rivalry;
+    }
+}
+
+impl Node for Group {
+    type Edge = Evidence;
+
+    fn swallow(&mut self, edge: &Evidence) {
+        self.rivals += u64::from(edge.rivals);
+        self.rivalry += u64::from(edge.rivalry);
+    }
+}
+
+/// The graph whose nodes are the tiles.
+pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<Graph<Group>> {
+    let scale = source.scale;
+    let node = |id: usize| {
+        let mass = tiles[id];
+        Group::new(
+            mass.seeds,
+            scale.length(mass).round() as u64,
+            scale.depth(mass),
+        )
+    };
+    let fill = |page, records: &mut Vec<Record>| {
+        source.for_chunks(page, |chunk, first, ties| {
+            let chunk = &source.store.chunks()[chunk];
+            for (read, tie) in ties.iter().enumerate() {
+                if let Some(later) = ties.get(read + LOOKAHEAD) {
+                    for other in [later.partner[0], later.partner[1], later.rival] {
+                        prefetch(labels, other as usize);
+                    }
+                }
+                let from = labels[first + read];
+                let mut record = |to: u32, payload| {
+                    records.extend([
+                        Record { from, to, payload },
+                        Record {
+                            from: to,
+                            to: from,
+                            payload,
+                        },
+                    ]);
+                };
+                let tile = |read: u32| {
+                    Some(labels[read as usize]).filter(|to| *to != NONE && from != NONE)
+                };
+                let outside = |read: u32| tile(read).filter(|to| *to != from);
+                let contested = u32::from(tie.rivalry > 0);
+                for (score, partner) in tie.partners() {
+                    if let Some(to) = outside(partner) {
+                        let weight = scale.weight(tie, chunk.span(read).len(), score);
+                        record(to, Evidence::contact(weight, 2 * contested, tie.peak));
+                    }
+                }
+                if let Some(to) = tile(tie.rival).filter(|_| tie.rivalry > Tie::FORK) {
+                    record(to, tie.rivalry.min(MAX_RIVALRY).into());
+                }
+                if chunk.paired
+                    && read % 2 == 1
+                    && let Some(to) = outside((first + read - 1) as u32)
+                {
+                    let mate = &ties[read - 1];
+                    let contested = contested + u32::from(mate.rivalry > 0);
+                    record(to, Evidence::contact(0, contested, tie.peak.max(mate.peak)));
+                }
+            }
+        })
+    };
+    let sweeps = source.sweeps(1.8);
+    Graph::build(
+        (tiles.len(), node),
+        (source.pages(), fill),
+        Evidence::unpack,
+        sweeps,
+        source.control,
+    )
+}

@@ -1,0 +1,8 @@
+//! Turns the reads' ties into a graph of groups, which Python then contracts into bins.
+
+pub mod evidence;
+pub mod features;
+pub mod forest;
+pub mod graph;
+pub mod tiles;
+pub mod verdict;

@@ -1,0 +1,259 @@
+//! Gathers reads into *tiles*: the reads over a short stretch of one genome, by overlaps alone.
+
+use std::ops::AddAssign;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::forest::{Forest, NONE, relabel};
+use super::graph::{Graph, Node, Record};
+use crate::cache::prefetch;
+use crate::control::Control;
+use crate::error::Result;
+use crate::link::{BASE_SCORE, FULL_OVERLAP, OCTAVE, Paging, RARITY_COST, Tie, Ties, log_scale};
+use crate::store::Store;
+
+/// How many reads ahead their partners' labels are fetched into the cache.
+pub(super) const LOOKAHEAD: usize = 16;
+/// A node is calm while at most one of its reads in this many has a rival.
+const CALM: u32 = 20;
+/// Calm nodes join through links of at least this weight: one clean overlap of half a read.
+const LEAST_WEIGHT: f32 = 10.0;
+/// A node with fewer reads or bases has too few mates to be judged by, and joins at any price.
+const FEWEST_READS: u32 = 6;
+const SHORTEST: f32 = 5.0;
+
+/// How the company of a library's reads translates into length of genome.
+#[derive(Clone, Copy, Debug)]
+pub struct Scale {
+    pub seed_length: usize,
+    /// The share of seeds that are indexed, times the chance that two reads both get one right.
+    pub yield_per_seed: f32,
+}
+
+impl Scale {
+    /// The seeds in a read, indexed or not.
+    #[inline(always)]
+    pub fn seeds(self, read_length: usize) -> u32 {
+        (read_length + 1).saturating_sub(self.seed_length) as u32
+    }
+
+    /// How many reads hold the average seed of some reads. It is never under one half.
+    #[inline(always)]
+    pub fn depth(self, mass: Mass) -> f32 {
+        (mass.company as f32 / (mass.seeds as f32 * self.yield_per_seed)).max(0.5)
+    }
+
+    /// The bases of genome that some reads stand for.
+    #[inline(always)]
+    pub fn length(self, mass: Mass) -> f32 {
+        mass.seeds as f32 / self.depth(mass)
+    }
+
+    /// What a link is worth, from 1 to 64. A seed that is common only because the read's genome
+    /// is deep costs nothing.
+    #[inline(always)]
+    pub(super) fn weight(self, tie: &Tie, read_length: usize, score: u8) -> u32 {
+        let mass = Mass {
+            seeds: self.seeds(read_length).into(),
+            company: tie.company.into(),
+            ..Mass::default()
+        };
+        let usual = log_scale(self.depth(mass) as u32 + 1).min(tie.peak);
+        let refund = f32::from(usual) * (RARITY_COST / OCTAVE);
+        let merit = (f32::from(score) - BASE_SCORE as f32 + refund) / FULL_OVERLAP as f32;
+        let merit = merit.clamp(0.0, 1.0);
+        (merit * merit * 63.0) as u32 + 1
+    }
+}
+
+/// The sums from which some reads' depth and length follow.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mass {
+    pub seeds: u64,
+    pub company: u64,
+    pub reads: u32,
+    /// The reads that have a rival.
+    pub contested: u32,
+}
+
+impl AddAssign for Mass {
+    fn add_assign(&mut self, other: Self) {
+        self.seeds += other.seeds;
+        self.company += other.company;
+        self.reads += other.reads;
+        self.contested += other.contested;
+    }
+}
+
+impl Node for Mass {
+    type Edge = u32;
+}
+
+/// The reads, and how much memory their records may take at once.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub store: &'a Store,
+    pub ties: &'a Ties,
+    pub scale: Scale,
+    pub record_bytes: usize,
+    pub control: &'a Control,
+}
+
+impl Source<'_> {
+    pub(super) fn pages(self) -> usize {
+        Paging::of(self.store).pages()
+    }
+
+    /// The sweeps needed for so many records a read.
+    pub(super) fn sweeps(self, records_per_read: f64) -> usize {
+        let bytes = records_per_read * (self.store.reads() * size_of::<Record>()) as f64;
+        (bytes / self.record_bytes.max(1) as f64).ceil().max(1.0) as usize
+    }
+
+    /// Calls `visit` with each chunk of a page, its first read and its reads' ties.
+    pub(super) fn for_chunks(
+        self,
+        page: usize,
+        mut visit: impl FnMut(usize, usize, &[Tie]),
+    ) -> Result<()> {
+        self.control.check()?;
+        let (paging, ties) = (Paging::of(self.store), self.ties.page(self.store, page)?);
+        let first = paging.reads(self.store, page).start;
+        for chunk in paging.chunks(page) {
+            let reads = self.store.reads_of(chunk);
+            visit(
+                chunk,
+                reads.start,
+                &ties[reads.start - first..reads.end - first],
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Each read's tile, or [`NONE`] for a read that overlaps no other, and each tile's mass.
+///
+/// Tiles grow until they stand for `length` bases or have no neighbour left.
+pub fn tile(source: Source, length: f32) -> Result<(Vec<u32>, Vec<Mass>)> {
+    let (mut labels, count) = follow_best_links(source)?;
+    let mut graph = link_graph(source, &labels, count)?;
+    let mut tiles: Vec<u32> = (0..count as u32).collect();
+    for limit in [length / 2.0, length, length] {
+        source.control.check()?;
+        let (merged, count) = grow(&graph, source.scale, limit).into_labels(true);
+        graph = graph.contract(&merged, count);
+        relabel(&mut tiles, &merged);
+    }
+    relabel(&mut labels, &tiles);
+    Ok((labels, graph.ids().map(|id| *graph.node(id)).collect()))
+}
+
+/// Joins every read to the better of its two partners.
+fn follow_best_links(source: Source) -> Result<(Vec<u32>, usize)> {
+    let forest = Forest::new(source.store.reads());
+    (0..source.pages()).into_par_iter().try_for_each(|page| {
+        source.for_chunks(page, |_, first, ties| {
+            let best = |(tie, read): (&Tie, u32)| Some([read, tie.partners().max()?.1]);
+            let pairs: Vec<_> = ties.iter().zip(first as u32..).filter_map(best).collect();
+            forest.join_all(&pairs);
+        })
+    })?;
+    Ok(forest.into_labels(false))
+}
+
+/// The graph of the links that the labels leave between groups.
+fn link_graph(source: Source, labels: &[u32], count: usize) -> Result<Graph<Mass>> {
+    let masses: Vec<[AtomicU64; 3]> = (0..count)
+        .into_par_iter()
+        .map(|_| Default::default())
+        .collect();
+    (0..source.pages()).into_par_iter().try_for_each(|page| {
+        source.for_chunks(page, |chunk, first, ties| {
+            let (chunk, labels) = (&source.store.chunks()[chunk], &labels[first..]);
+            for (read, tie) in ties.iter().enumerate() {
+                labels
+                    .get(read + LOOKAHEAD)
+                    .inspect(|later| prefetch(&masses, **later as usize));
+                if let Some([seeds, company, reads]) = masses.get(labels[read] as usize) {
+                    seeds.fetch_add(source.scale.seeds(chunk.span(read).len()).into(), Relaxed);
+                    company.fetch_add(tie.company.into(), Relaxed);
+                    reads.fetch_add(1 | u64::from(tie.rivalry > 0) << 32, Relaxed);
+                }
+            }
+        })
+    })?;
+    let node = |id: usize| {
+        let [seeds, company, reads] = masses[id].each_ref().map(|sum| sum.load(Relaxed));
+        Mass {
+            seeds,
+            company,
+            reads: reads as u32,
+            contested: (reads >> 32) as u32,
+        }
+    };
+    let fill = |page, records: &mut Vec<Record>| {
+        source.for_chunks(page, |chunk, first, ties| {
+            let chunk = &source.store.chunks()[chunk];
+            for (read, tie) in ties.iter().enumerate() {
+                // The better partner is in the read's own group, so only the other can be outside.
+                let worse =
+                    |tie: &Tie| (tie.score[0], tie.partner[0]).min((tie.score[1], tie.partner[1]));
+                ties.get(read + LOOKAHEAD)
+                    .inspect(|later| prefetch(labels, worse(later).1 as usize));
+                let (score, partner) = worse(tie);
+                let (from, to) = (labels[first + read], labels[partner as usize]);
+                if score > 0 && from != to && to != NONE {
+                    let payload = source.scale.weight(tie, chunk.span(read).len(), score);
+                    records.extend([
+                        Record { from, to, payload },
+                        Record {
+                            from: to,
+                            to: from,
+                            payload,
+                        },
+                    ]);
+                }
+            }
+        })
+    };
+    Graph::build(
+        (count, node),
+        (source.pages(), fill),
+        |weight| weight,
+        source.sweeps(1.2),
+        source.control,
+    )
+}
+
+/// Joins each node shorter than `limit` to the neighbour with the most links and a like depth.
+///
+/// Where there are rivals two genomes meet, and overlaps alone would cross from one to the other.
+/// Nodes there stay small, for their mates to decide.
+fn grow(graph: &Graph<Mass>, scale: Scale, limit: f32) -> Forest {
+    let forest = Forest::new(graph.len());
+    let look = |id| {
+        let mass = graph.node(id);
+        (scale.depth(*mass), mass.contested <= mass.reads / CALM)
+    };
+    let looks: Vec<(f32, bool)> = graph.ids().map(look).collect();
+    let choose = |id: u32| {
+        let (mass, (depth, calm)) = (graph.node(id), looks[id as usize]);
+        let tiny = mass.reads < FEWEST_READS || (mass.seeds as f32) < SHORTEST * depth;
+        if !(tiny || calm) || mass.seeds as f32 >= limit * depth {
+            return None;
+        }
+        let merit = |&(to, weight): &(u32, u32)| {
+            let (other, other_calm) = looks[to as usize];
+            let likeness = (depth.min(other) + 2.0) / (depth.max(other) + 2.0);
+            let allowed = tiny || (other_calm && weight as f32 * likeness >= LEAST_WEIGHT);
+            allowed.then_some(((weight as f32 * likeness).to_bits(), to))
+        };
+        Some([id, graph.edges(id).iter().filter_map(merit).max()?.1])
+    };
+    let pairs = graph.ids().filter_map(choose).collect_vec_list();
+    pairs
+        .into_par_iter()
+        .for_each(|pairs| forest.join_all(&pairs));
+    forest
+}

@@ -1,0 +1,220 @@
+//! Compares the reads of one stack with their nearest neighbours in it.
+
+use std::array::from_fn;
+
+use multiversion::multiversion;
+
+use super::table::{Note, Notebook};
+use super::tie::{OCTAVE, Offer, log_scale};
+use super::window::{Columns, Solid, Window, count};
+use super::{Rules, Tie};
+use crate::error::Result;
+use crate::index::{Entry, stacks};
+use crate::store::Store;
+
+/// Solid alleles are counted on this many reads at most, spread evenly over the stack.
+pub const PANEL: usize = 48;
+/// Neighbours compared with each read, in a stack that agrees and in one that is divided.
+const PROBES: [usize; 2] = [2, 4];
+/// Reads that differ in over one column in this many are unrelated beyond the seed.
+const FORK_SPACING: u32 = 4;
+
+/// The score of a perfect overlap of a whole read of typical length, above `BASE_SCORE`.
+pub const FULL_OVERLAP: u32 = 128;
+/// Leaves room in a byte for the costs below.
+pub const BASE_SCORE: i32 = 120;
+/// The cost of each doubling of the stack: the rarest seed is the least likely to be shared.
+pub const RARITY_COST: f32 = 4.0;
+/// The cost of a stack that holds two alleles somewhere, and so perhaps two genomes.
+const DIVISION_COST: i32 = 20;
+/// The cost of any mismatch, and the further cost of one between two solid alleles.
+const MISMATCH_COST: i32 = 15;
+const VARIANT_COST: i32 = 30;
+
+/// One read of the stack, and what has been found of it.
+#[derive(Clone, Copy)]
+struct Member<const WORDS: usize> {
+    window: Window<WORDS>,
+    /// The columns at which its allele is solid, in a divided stack.
+    solid: Columns<WORDS>,
+    /// The best partners before and after it, on the seed's strand.
+    partners: [Offer; 2],
+    rival: Offer,
+    read: u32,
+    probes: u32,
+    agreeing: u32,
+}
+
+/// One thread's buffers.
+pub struct Comparer<'a, const WORDS: usize> {
+    pub notebook: Notebook<'a>,
+    members: Vec<Member<WORDS>>,
+}
+
+impl<'a, const WORDS: usize> Comparer<'a, WORDS> {
+    pub fn new(notebook: Notebook<'a>) -> Self {
+        Self {
+            notebook,
+            members: Vec::new(),
+        }
+    }
+}
+
+/// Notes the partners and rivals that the stacks of a partition offer each of their reads.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+pub fn compare<const WORDS: usize>(
+    comparer: &mut Comparer<'_, WORDS>,
+    store: &Store,
+    rules: &Rules,
+    entries: &[Entry],
+) -> Result<()> {
+    let (members, mut at) = (&mut comparer.members, 0);
+    for stack in stacks(entries) {
+        members.clear();
+        for entry in stack {
+            store.fetch_ahead(entries, at, |entry| entry.read);
+            at += 1;
+            members.push(Member {
+                window: Window::new(store, *entry, rules.sampler.length()),
+                solid: [0; WORDS],
+                partners: [Offer::default(); 2],
+                rival: Offer::default(),
+                read: entry.read,
+                probes: 0,
+                agreeing: 0,
+            });
+        }
+        let (peak, divided) = (log_scale(stack.len() as u32), mark_solid(members, rules));
+        let base = BASE_SCORE
+            - (f32::from(peak) * (RARITY_COST / OCTAVE)) as i32
+            - DIVISION_COST * i32::from(divided);
+        probe_neighbours(members, stack, PROBES[usize::from(divided)], rules, base);
+        for (member, entry) in members.iter().zip(stack) {
+            let tie = member.tie(entry.reverse(), stack.len(), peak);
+            comparer.notebook.write(
+                member.window.chunk as usize,
+                Note {
+                    read: entry.read,
+                    tie,
+                },
+            )?;
+        }
+    }
+    Ok(())
+}
+
+impl<const WORDS: usize> Member<WORDS> {
+    #[inline(always)]
+    fn tie(&self, reverse: bool, stack_size: usize, peak: u8) -> Tie {
+        let start = self.partners[usize::from(reverse)].split();
+        let end = self.partners[usize::from(!reverse)].split();
+        let (rivalry, rival) = self.rival.split();
+        // The neighbours that were probed stand for the whole stack.
+        let share =
+            (self.agreeing + u32::from(self.probes == 0)) as f32 / self.probes.max(1) as f32;
+        let company = ((stack_size - 1) as f32 * share + 0.5) as u32;
+        Tie {
+            partner: [start.1, end.1],
+            rival,
+            company,
+            score: [start.0, end.0],
+            rivalry,
+            peak,
+        }
+    }
+}
+
+/// Compares each read with the `count` nearest that reach further before the seed.
+#[inline(always)]
+fn probe_neighbours<const WORDS: usize>(
+    members: &mut [Member<WORDS>],
+    stack: &[Entry],
+    count: usize,
+    rules: &Rules,
+    base: i32,
+) {
+    let mut start = 0;
+    for run in stack.chunk_by(|a, b| a.before() == b.before()) {
+        let (near, far) = members[start..].split_at_mut(run.len());
+        start += run.len();
+        // Reads that start together go to different neighbours, so that none becomes a hub.
+        let last = far.len().saturating_sub(1);
+        for (i, near) in near.iter_mut().enumerate() {
+            for far in far[i.min(last)..].iter_mut().take(count) {
+                probe(near, far, rules, base);
+            }
+        }
+    }
+}
+
+/// Whether some column has two solid alleles. If so, marks each member's.
+#[inline(always)]
+fn mark_solid<const WORDS: usize>(members: &mut [Member<WORDS>], rules: &Rules) -> bool {
+    if members.len() < 4 {
+        return false;
+    }
+    let step = if members.len() <= PANEL {
+        1
+    } else {
+        members.len().div_ceil(PANEL)
+    };
+    let panel = members.iter().step_by(step).map(|member| &member.window);
+    let solid = match rules.solid_counts[members.len().min(PANEL)] {
+        ..=2 => Solid::seen::<2>(panel),
+        3 => Solid::seen::<3>(panel),
+        4 => Solid::seen::<4>(panel),
+        _ => Solid::seen::<5>(panel),
+    };
+    let divided = solid.is_divided();
+    if divided {
+        for member in members {
+            member.solid = solid.within(&member.window);
+        }
+    }
+    divided
+}
+
+/// Compares two reads, of which `far` reaches further before the seed.
+#[inline(always)]
+fn probe<const WORDS: usize>(
+    near: &mut Member<WORDS>,
+    far: &mut Member<WORDS>,
+    rules: &Rules,
+    base: i32,
+) {
+    if near.read == far.read {
+        return;
+    }
+    let differences = near.window.differences(&far.window);
+    let columns = count(near.window.shared(&far.window));
+    let mismatches = count(differences);
+    let solid = count::<WORDS>(from_fn(|i| differences[i] & near.solid[i] & far.solid[i]));
+    near.probes += 1;
+    far.probes += 1;
+    if solid >= 2 || mismatches > u32::from(rules.mismatch_limits[columns as usize]) {
+        let fork = mismatches * FORK_SPACING > columns;
+        let rivalry = if fork {
+            Tie::FORK
+        } else {
+            mismatches.max(2) as u8
+        };
+        near.rival.raise(rivalry, far.read);
+        far.rival.raise(rivalry, near.read);
+        return;
+    }
+    // Overlapping mates are one molecule: they link, but add nothing to each other's depth.
+    let separate = u32::from(near.window.fragment != far.window.fragment);
+    near.agreeing += separate;
+    far.agreeing += separate;
+    let overlap = ((columns + rules.sampler.length() as u32) * rules.overlap_scale) >> 8;
+    let score = base + overlap.min(FULL_OVERLAP) as i32
+        - MISMATCH_COST * mismatches as i32
+        - VARIANT_COST * solid as i32;
+    let score = score.clamp(1, 255) as u8;
+    near.partners[0].raise(score, far.read);
+    if near.window.after > far.window.after {
+        far.partners[1].raise(score, near.read);
+    } else if near.window.after < far.window.after {
+        near.partners[1].raise(score, far.read);
+    }
+}

@@ -1,0 +1,89 @@
+//! What the index tells of one read.
+
+use bytemuck::{Pod, Zeroable};
+
+/// Steps of [`log_scale`] in a doubling.
+pub const OCTAVE: f32 = 8.0;
+
+/// A count on a logarithmic scale that fits in a byte, whatever the count.
+#[inline(always)]
+pub fn log_scale(count: u32) -> u8 {
+    // A float's exponent and leading mantissa bits are a logarithm, linear between powers of two.
+    (((count.max(1) as f32).to_bits() >> 20) - (127 << 3)).min(255) as u8
+}
+
+/// A read's best overlap at each end, and its worst rival. All zeros mean none of them.
+///
+/// Every field is a maximum or a sum, so the order in which stacks are seen does not matter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Tie {
+    /// The read that best extends this one past its start, and past its end.
+    pub partner: [u32; 2],
+    /// A read that shares a seed with this one, but is from another genome or locus.
+    pub rival: u32,
+    /// The other molecules that agree with this read, summed over its seeds.
+    pub company: u32,
+    /// How good each partner is.
+    pub score: [u8; 2],
+    /// How many bases tell the rival apart, or [`Tie::FORK`].
+    pub rivalry: u8,
+    /// The size of this read's largest stack, by [`log_scale`].
+    pub peak: u8,
+}
+
+impl Tie {
+    /// The rivalry of a read that goes on into unrelated sequence, as at the end of a repeat.
+    pub const FORK: u8 = 1;
+
+    /// Adds what another stack tells of the same read.
+    #[inline(always)]
+    pub fn absorb(&mut self, other: &Self) {
+        for side in 0..2 {
+            let [own, offered] =
+                [&*self, other].map(|tie| Offer::new(tie.score[side], tie.partner[side]));
+            (self.score[side], self.partner[side]) = own.max(offered).split();
+        }
+        let [own, offered] = [&*self, other].map(|tie| Offer::new(tie.rivalry, tie.rival));
+        (self.rivalry, self.rival) = own.max(offered).split();
+        // This holds a million-fold depth on the longest reads; past that, depth reads low.
+        self.company = self.company.saturating_add(other.company);
+        self.peak = self.peak.max(other.peak);
+    }
+
+    /// The partners that exist, each with its score.
+    #[inline(always)]
+    pub fn partners(&self) -> impl Iterator<Item = (u8, u32)> {
+        self.score
+            .into_iter()
+            .zip(self.partner)
+            .filter(|(score, _)| *score > 0)
+    }
+}
+
+/// A read and its rank in one number, so that the better of two is found without a branch.
+#[derive(Clone, Copy, Default)]
+pub struct Offer(u64);
+
+impl Offer {
+    #[inline(always)]
+    pub fn new(rank: u8, read: u32) -> Self {
+        Self(u64::from(rank) << 32 | u64::from(read))
+    }
+
+    #[inline(always)]
+    pub fn raise(&mut self, rank: u8, read: u32) {
+        self.0 = self.0.max(Self::new(rank, read).0);
+    }
+
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0))
+    }
+
+    /// The rank and the read.
+    #[inline(always)]
+    pub fn split(self) -> (u8, u32) {
+        ((self.0 >> 32) as u8, self.0 as u32)
+    }
+}

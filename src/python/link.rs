@@ -1,0 +1,257 @@
+//! The default method's stages that touch every read.
+
+use std::path::PathBuf;
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use super::graph::{PyGraph, labels_of, matrix, signed};
+use super::runtime::Runtime;
+use super::store::PyStore;
+use crate::group::evidence::between_tiles;
+use crate::group::forest::NONE;
+use crate::group::tiles::{self, Scale, Source};
+use crate::group::verdict::{Opinion, decide};
+use crate::index::{Duplicates, Pass, Sampler};
+use crate::link::{self, Ledger, MAX_COLUMNS, PANEL, Rules, Ties};
+use crate::profile::composition::{self, Destination};
+
+/// What tells an overlap from a rival, in one library.
+#[pyclass(frozen, name = "Rules", module = "metabin_rs._core")]
+pub struct PyRules {
+    rules: Rules,
+    sampler: Sampler,
+    scale: Scale,
+}
+
+#[pymethods]
+impl PyRules {
+    #[classattr]
+    const PANEL: usize = PANEL;
+    #[classattr]
+    const MAX_COLUMNS: usize = MAX_COLUMNS;
+
+    #[new]
+    fn new(
+        seed_length: usize,
+        radius: usize,
+        read_length: usize,
+        seed_accuracy: f32,
+        solid_counts: [u8; PANEL + 1],
+        mismatch_limits: [u8; MAX_COLUMNS + 1],
+    ) -> PyResult<Self> {
+        let sampler = Sampler::new(seed_length, radius)?;
+        let yield_per_seed = sampler.density() as f32 * seed_accuracy * seed_accuracy;
+        let rules = Rules::new(sampler, read_length, solid_counts, mismatch_limits);
+        Ok(Self {
+            rules,
+            sampler,
+            scale: Scale {
+                seed_length,
+                yield_per_seed,
+            },
+        })
+    }
+}
+
+/// The pairs that repeat another.
+#[pyclass(frozen, name = "Duplicates", module = "metabin_rs._core")]
+pub struct PyDuplicates(Duplicates);
+
+#[pymethods]
+impl PyDuplicates {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        runtime: &Runtime,
+        store: &PyStore,
+        index_bytes: usize,
+    ) -> PyResult<Self> {
+        runtime.run(py, |control| {
+            Duplicates::find(&store.0, index_bytes, control).map(Self)
+        })
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.copies().len()
+    }
+}
+
+/// Every read's partners and rival.
+#[pyclass(frozen, name = "Ties", module = "metabin_rs._core")]
+pub struct PyTies(Ties);
+
+#[pymethods]
+impl PyTies {
+    /// Finds them with an index of at most `index_bytes`, and keeps them under `folder` if given.
+    #[new]
+    fn new(
+        py: Python<'_>,
+        runtime: &Runtime,
+        store: &PyStore,
+        duplicates: &PyDuplicates,
+        rules: &PyRules,
+        index_bytes: usize,
+        folder: Option<PathBuf>,
+    ) -> PyResult<Self> {
+        runtime.run(py, |control| {
+            let passes = Pass::within(&store.0, &rules.sampler, index_bytes);
+            let ledger = Ledger::new(&store.0, folder.as_deref());
+            link::link(
+                &store.0,
+                &duplicates.0,
+                &rules.rules,
+                &passes,
+                &ledger,
+                control,
+            )?;
+            ledger.close(control).map(Self)
+        })
+    }
+
+    /// Gathers the reads into tiles of about `length` bases, and sums the evidence between them.
+    fn tile(
+        &self,
+        py: Python<'_>,
+        runtime: &Runtime,
+        store: &PyStore,
+        rules: &PyRules,
+        length: f32,
+        record_bytes: usize,
+    ) -> PyResult<(Tiling, PyGraph)> {
+        runtime.run(py, |control| {
+            let source = Source {
+                store: &store.0,
+                ties: &self.0,
+                scale: rules.scale,
+                record_bytes,
+                control,
+            };
+            let (labels, masses) = tiles::tile(source, length)?;
+            let graph = between_tiles(source, &labels, &masses)?;
+            Ok((
+                Tiling {
+                    labels,
+                    tiles: masses.len(),
+                },
+                graph.into(),
+            ))
+        })
+    }
+}
+
+type Decision<'py> = (Bound<'py, PyArray1<i32>>, Bound<'py, PyArray1<u8>>, usize);
+
+/// Every read's tile.
+#[pyclass(frozen, module = "metabin_rs._core")]
+pub struct Tiling {
+    labels: Vec<u32>,
+    tiles: usize,
+}
+
+impl Tiling {
+    fn destinations(
+        &self,
+        groups: &[i32],
+        count: usize,
+        shares: &[f32],
+    ) -> PyResult<Vec<Destination>> {
+        let groups = labels_of(groups, self.tiles, count)?.iter();
+        let share = |tile| {
+            shares
+                .get(tile)
+                .map_or(u32::MAX, |share| (share * u32::MAX as f32) as u32)
+        };
+        Ok(groups
+            .enumerate()
+            .map(|(tile, &group)| Destination {
+                group,
+                share: share(tile),
+            })
+            .collect())
+    }
+}
+
+#[pymethods]
+impl Tiling {
+    /// Each read's tile, or -1 for a duplicate or a read that overlaps no other.
+    fn tiles<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i32>> {
+        signed(py, self.labels.clone())
+    }
+
+    /// The 4-mer counts of `count` groups, given each tile's group and the share of its reads to use.
+    fn composition<'py>(
+        &self,
+        py: Python<'py>,
+        runtime: &Runtime,
+        store: &PyStore,
+        groups: PyReadonlyArray1<i32>,
+        count: usize,
+        shares: PyReadonlyArray1<f32>,
+    ) -> PyResult<Bound<'py, PyArray2<u32>>> {
+        let to = self.destinations(groups.as_slice()?, count, shares.as_slice()?)?;
+        matrix(
+            py,
+            runtime.run(py, |control| {
+                composition::count(&store.0, &self.labels, &to, count, control)
+            })?,
+        )
+    }
+
+    /// Each fragment's bin and confidence, and how many overlap nothing, given each tile's.
+    fn decide<'py>(
+        &self,
+        py: Python<'py>,
+        runtime: &Runtime,
+        store: &PyStore,
+        duplicates: &PyDuplicates,
+        bins: PyReadonlyArray1<i32>,
+        chances: PyReadonlyArray1<f32>,
+    ) -> PyResult<Decision<'py>> {
+        let bins = labels_of(bins.as_slice()?, self.tiles, i32::MAX as usize)?;
+        let opinion = |(&bin, &chance)| Opinion {
+            bin,
+            chance: if bin == NONE { 0.0 } else { chance },
+        };
+        let opinions: Vec<_> = bins.iter().zip(chances.as_slice()?).map(opinion).collect();
+        let found = runtime.run(py, |_| {
+            Ok(decide(&store.0, &duplicates.0, &self.labels, &opinions))
+        })?;
+        Ok((
+            signed(py, found.bins),
+            found.confidence.into_pyarray(py),
+            found.alone,
+        ))
+    }
+
+    /// The reads of `count` groups in each sample, given each tile's group.
+    fn reads_by_sample<'py>(
+        &self,
+        py: Python<'py>,
+        runtime: &Runtime,
+        store: &PyStore,
+        groups: PyReadonlyArray1<i32>,
+        count: usize,
+    ) -> PyResult<Bound<'py, PyArray2<u64>>> {
+        let to = self.destinations(groups.as_slice()?, count, &[])?;
+        let samples = store.0.samples();
+        let reads = runtime.run(py, |_| {
+            Ok(composition::reads_by_sample(
+                &store.0,
+                &self.labels,
+                &to,
+                count,
+                samples,
+            ))
+        })?;
+        reads.into_pyarray(py).reshape([count, samples])
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyRules>()?;
+    module.add_class::<PyDuplicates>()?;
+    module.add_class::<PyTies>()?;
+    module.add_class::<Tiling>()?;
+    module.add_class::<PyGraph>()
+}
