@@ -105,7 +105,7 @@ def profile_rmers(
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint32]]: ...
 
 @final
-class Rules:
+class OverlapRules:
     PANEL: ClassVar[int]
     MAX_COLUMNS: ClassVar[int]
     def __new__(
@@ -130,12 +130,12 @@ class Ties:
         runtime: Runtime,
         store: Store,
         duplicates: Duplicates,
-        rules: Rules,
+        rules: OverlapRules,
         index_bytes: int,
         folder: Path | None,
     ) -> Self: ...
     def tile(
-        self, runtime: Runtime, store: Store, rules: Rules, length: float, record_bytes: int
+        self, runtime: Runtime, store: Store, rules: OverlapRules, length: float, record_bytes: int
     ) -> tuple[Tiling, Graph]: ...
 
 @final

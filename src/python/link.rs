@@ -17,7 +17,7 @@ use crate::link::{self, Ledger, MAX_COLUMNS, PANEL, Rules, Ties};
 use crate::profile::composition::{self, Destination};
 
 /// What tells an overlap from a rival, in one library.
-#[pyclass(frozen, name = "Rules", module = "metabin_rs._core")]
+#[pyclass(frozen, name = "OverlapRules", module = "metabin_rs._core")]
 pub struct PyRules {
     rules: Rules,
     sampler: Sampler,

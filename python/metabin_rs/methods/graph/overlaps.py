@@ -33,10 +33,14 @@ def choose_seeds(library: Library, w: int | None) -> tuple[int, int]:
     return w, int(np.clip((spacing - 2) // 2, 2, min(w // 2 - 4, 8)))
 
 
-def overlap_rules(library: Library, w: int, radius: int) -> _core.Rules:
+def overlap_rules(library: Library, w: int, radius: int) -> _core.OverlapRules:
     error_rate = max(library.error_rate, LEAST_ERROR_RATE)
-    solid = bounds.solid_count(np.arange(_core.Rules.PANEL + 1), error_rate, FALSE_ALLELE_CHANCE)
-    columns = np.arange(_core.Rules.MAX_COLUMNS + 1)
+    solid = bounds.solid_count(
+        np.arange(_core.OverlapRules.PANEL + 1), error_rate, FALSE_ALLELE_CHANCE
+    )
+    columns = np.arange(_core.OverlapRules.MAX_COLUMNS + 1)
     limits = np.minimum(bounds.mismatch_limit(columns, error_rate, FALSE_RIVAL_CHANCE), 255)
     accuracy = float(bounds.variant_chance(w, 0, library.error_rate))
-    return _core.Rules(w, radius, library.read_length, accuracy, solid.tolist(), limits.tolist())
+    return _core.OverlapRules(
+        w, radius, library.read_length, accuracy, solid.tolist(), limits.tolist()
+    )

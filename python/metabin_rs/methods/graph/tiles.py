@@ -29,7 +29,7 @@ class Tiles:
     groups: Groups
 
     @classmethod
-    def of(cls, store: _core.Store, rules: _core.Rules, context: Context) -> Self:
+    def of(cls, store: _core.Store, rules: _core.OverlapRules, context: Context) -> Self:
         runtime = context.runtime
         room = max(store.bases // 3, 64 << 20)
         with context.stage("linking reads"):
