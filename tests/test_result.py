@@ -116,11 +116,11 @@ def test_flags_beside_a_genome_at_20x(size, depth, flags):
 @pytest.mark.parametrize(
     ("labels", "details", "words"),
     [
-        ([-1, -1, -1, 0], {"alone": 3}, "too shallow"),
-        ([-1, -1, -1], {}, "Amplicons"),
-        ([0, 0, 1], {"genome_size": 460}, "amplicons"),
-        ([0, 0, 0], {}, "an isolate"),
-        ([0, 0, 0], {"mixture": 0.4}, "close relatives"),
+        ([-1, -1, -1, 0], {"alone": 3}, "overlap no other read"),
+        ([-1, -1, -1], {}, "overlap too little"),
+        ([0, 0, 1], {}, "bins under 5x"),
+        ([0, 0, 0], {"genome_size": 50}, "an isolate"),
+        ([0, 0, 0], {"genome_size": 50, "mixture": 0.4}, "close relatives"),
         ([0, 1, 1], {"min_confidence": 0.95}, "--min-confidence"),
     ],
 )
@@ -130,7 +130,7 @@ def test_no_bins_or_one_is_explained(tmp_path, labels, details, words):
 
 
 def test_an_ordinary_result_has_no_notes(tmp_path):
-    assert paired_result(tmp_path, [0, 1, 1, -1]).notes == []
+    assert paired_result(tmp_path, [0, 1, 1, -1], genome_size=20).notes == []
 
 
 @pytest.mark.parametrize("labels", [[], [-1, -1], [1, 0, 1, -1, 2]])

@@ -79,11 +79,13 @@ class Bins:
     def flags(self) -> list[tuple[str, ...]]:
         """For each bin, the keys of `FLAGS` that apply."""
         small = self.genome_size < SMALL_BELOW
-        typical = np.inf if small.all() else float(np.median(self.depth[~small]))
+        shallow = self.depth < SHALLOW_BELOW
+        sound = self.depth[~small & ~shallow]
+        typical = float(np.median(sound)) if len(sound) else np.inf
         raised = {
             "mixed": self.mixture >= MIXED_FROM,
             "small_deep": small & (self.depth >= min(DEEP_FROM, DEEP_FROM_TYPICAL * typical)),
-            "shallow": self.depth < SHALLOW_BELOW,
+            "shallow": shallow,
         }
         return [tuple(flag for flag in FLAGS if raised[flag][row]) for row in range(len(self))]
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from . import units
+from .bin_table import SHALLOW_BELOW
 
 if TYPE_CHECKING:
     from ._core import Store
@@ -12,8 +13,10 @@ if TYPE_CHECKING:
 LONGEST_SHORT_READ = 600
 # Reads this short barely hold one w-mer, so they rarely share one.
 SHORTEST_USEFUL_READ = 40
-# Marker genes, whole ribosomal operons included, are shorter than this.
-LONGEST_AMPLICON = 5_000
+# The variants of a marker gene share so much that they add up to less sequence than this, and
+# even a small run reads it deeper than this.
+AMPLICON_SEQUENCE = 10_000
+AMPLICON_DEPTH = 50
 
 
 def headline(result: "Result") -> str:
@@ -68,6 +71,11 @@ def outcome_note(result: "Result") -> str | None:
     bins, unbinned, total = result.bins, result.unbinned, result.fragments
     if not total:
         return None
+    if _piled_up(result):
+        return (
+            f"Most reads pile up on under {units.length(AMPLICON_SEQUENCE)} of sequence, as "
+            "amplicons (16S, ITS) do. Binning needs shotgun reads of whole genomes."
+        )
     if unbinned.alone > total / 2:
         return (
             f"{units.share(unbinned.alone, total)} of the {_unit(result)}s overlap no other read: "
@@ -79,15 +87,12 @@ def outcome_note(result: "Result") -> str | None:
             f"{units.share(unbinned.low_confidence, total)} of the {_unit(result)}s had a bin, "
             "but less than the minimum confidence. A lower --min-confidence keeps them."
         )
-    if bins.fragments[bins.genome_size < LONGEST_AMPLICON].sum() > total / 2:
+    shallow = bins.fragments[bins.depth < SHALLOW_BELOW].sum()
+    if unbinned.alone + unbinned.unplaced + shallow > total / 2 or not bins:
         return (
-            f"Most reads pile up on sequences under {units.length(LONGEST_AMPLICON)}, as "
-            "amplicons (16S, ITS) do. Binning needs shotgun reads; these bins are not species."
-        )
-    if unbinned.fragments > total / 2:
-        return (
-            "Most reads overlap others, but only in stretches too short to bin. Amplicons "
-            "(16S, ITS) look like this, and so do shotgun reads at under about 3x depth."
+            f"Most {_unit(result)}s overlap too little to be placed, or are in bins under "
+            f"{SHALLOW_BELOW}x: the data is too shallow to part its genomes reliably. Sequence "
+            "more, or bin related samples together."
         )
     if len(bins) == 1 and result.run.parameters.get("bins") == 1:
         return "There is one bin because one was asked for."
@@ -101,6 +106,13 @@ def outcome_note(result: "Result") -> str | None:
         size, depth = units.length(bins.genome_size[0]), bins.depth[0]
         return f"There is only one bin, of {size} at {depth:,.0f}x: {cause}."
     return None
+
+
+def _piled_up(result: "Result") -> bool:
+    """Judged by the library's depth, since a method may bin amplicons or leave them."""
+    depth = float(result.run.estimates.get("depth") or 0)
+    bases = int(result.bins.bases.sum()) + result.unbinned.bases
+    return depth >= AMPLICON_DEPTH and bases / depth < AMPLICON_SEQUENCE
 
 
 def _unit(result: "Result") -> str:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .. import findings, units
+from .. import units
 
 if TYPE_CHECKING:
     from ..result import Result
@@ -12,6 +12,8 @@ MAX_ROWS = 15
 
 
 def bin_table(result: "Result") -> str:
+    from ..findings import headline  # it loads numpy
+
     bins, reads = result.bins, result.reads
     rows = [("bin", "reads", "share", "GC", "depth", "genome", "flags")]
     rows += [
@@ -27,7 +29,7 @@ def bin_table(result: "Result") -> str:
         for row, name in enumerate(bins.names[:MAX_ROWS])
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [findings.headline(result)]
+    lines = [headline(result)]
     for name, *numbers, flags in rows if bins else []:
         cells = [name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), flags]
         lines.append("  ".join(cells).rstrip())
