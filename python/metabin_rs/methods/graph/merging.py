@@ -81,10 +81,15 @@ class Merging:
         clusters.graph.prepare(setting.runtime)
         proposed = np.stack([np.repeat(ids, near.shape[1]), follow(near.ravel(), ids)], axis=1)
         touching = clusters.graph.strongest_contacts(setting.runtime, CONTACTS, active, True)
-        self._pairs = distinct_pairs(*clusters.shorter_first(np.vstack([proposed, touching])).T)
+        pairs = np.vstack([proposed, touching, self.further_pairs(active)])
+        self._pairs = distinct_pairs(*clusters.shorter_first(pairs).T)
         self._rows = rows[self._pairs]
         self._weigh()
         return self._pairs
+
+    def further_pairs(self, active: np.typing.NDArray[np.bool_]) -> Labels:
+        """The pairs that other evidence, such as Hi-C, puts forward."""
+        return np.empty((0, 2), np.int32)
 
     def _weigh(self) -> None:
         """Compares the profiles of every pair, and each end's fit with its best alternative."""

@@ -77,7 +77,8 @@ class Placing:
             lambda r: nearest(profiles[rows[r]].points(axes), centres, ALIKE), len(rows), 1024
         )
         options[profiled, 1 + TOUCHING :] = np.vstack(alike)
-        for column in range(1, OPTIONS):
+        options = np.hstack([options, self.further_options(doubtful)])
+        for column in range(1, options.shape[1]):
             options[(options[:, :column] == options[:, column, None]).any(axis=1), column] = -1
 
         self.options, self.doubtful = options, doubtful
@@ -85,6 +86,10 @@ class Placing:
             [doubtful[np.nonzero(options >= 0)[0]], options[options >= 0]], axis=1
         )
         self._weigh()
+
+    def further_options(self, groups: Labels) -> Labels:
+        """Columns of bins that other evidence, such as Hi-C, puts forward for `groups`."""
+        return np.empty((len(groups), 0), np.int32)
 
     def _weigh(self) -> None:
         """Compares the profiles of every pair that has them, and each fit with the best other."""
