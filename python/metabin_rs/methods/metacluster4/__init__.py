@@ -10,7 +10,8 @@ from metabin_rs.methods.binning import UNBINNED, Binning
 from metabin_rs.options import Options
 
 from .kmeans import pooled
-from .phase1 import Groups, Rules, choose_rules, group_reads, resident_bytes
+from .memory import resident_bytes
+from .phase1 import Groups, Rules, choose_rules, group_reads
 from .phase2 import Profiles, profile_groups
 from .phase3 import ALPHA, Clustering, cluster_groups
 
@@ -32,8 +33,8 @@ log = logging.getLogger("metabin_rs")
 def bin_store(store: _core.Store, context: Context, options: Options) -> Binning:
     """Run the three phases.
 
-    A fragment's confidence is its group's `Clustering.stability`. That ranks fragments well, but
-    is not the chance of being right: relatives that share a bin do so stably.
+    A fragment's confidence is its group's `Clustering.stability`. It is not the chance of being
+    right: relatives that share a bin do so stably.
     """
     with context.stage("estimate"):
         estimate = library.estimate(store, context, options)

@@ -7,9 +7,11 @@ from numpy.typing import NDArray
 
 from metabin_rs import _core, bounds
 from metabin_rs.context import Context
-from metabin_rs.errors import LimitError, UsageError
+from metabin_rs.errors import UsageError
 from metabin_rs.library import Library
 from metabin_rs.options import Options
+
+from .memory import require, resident_bytes
 
 # A w-mer is found by an exact seed of odd length. A shorter seed leaves more of the w-mer free to
 # hold its one mismatch, but is more often shared by relatives.
@@ -26,16 +28,16 @@ _ERROR_CHANCE = 1e-3
 _DEEPEST_SEED = 1 << 14
 # The merge limits are tabled in sixteenths of a group's mean frequency, up to four times it.
 _STEPS, _SPAN = 16, 4
-# They have a row for every 19% of depth, up to where the table no longer changes.
+# They have a row for every 19% of depth, up to 400x, past which a row hardly changes.
 _DEPTH_FACTORS = 2 ** (np.arange(20) / 4)
 # At great depth Eq. 3 would let whole genomes merge, and one false overlap then costs a species.
 # No limit is therefore above the highest at the paper's own settings.
 _HIGHEST_LIMIT = 26_400
-# Held until the merging ends: a fragment and a step for each entry, a header for each stack
-# (twice over while they are gathered), and each fragment's counters, parent and label.
-_ENTRY_BYTES, _STACK_BYTES, _FRAGMENT_BYTES = 5, 48, 32
-# The interpreter and its libraries, and the smallest index worth a pass over the reads.
-_BASE_BYTES, _LEAST_INDEX_BYTES = 100 << 20, 16 << 20
+# Held until the merging ends: a fragment and a step for each entry, and a header for each stack
+# (twice over while they are gathered).
+_ENTRY_BYTES, _STACK_BYTES = 5, 48
+# The smallest index that is worth a pass over the reads.
+_LEAST_INDEX_BYTES = 16 << 20
 # A larger index saves no time: its pages cost more to touch than the passes that it spares.
 _MOST_INDEX_BYTES = 512 << 20
 
@@ -108,11 +110,6 @@ def choose_rules(library: Library, options: Options) -> Rules:
     )
 
 
-def resident_bytes(store: _core.Store) -> int:
-    """The memory that every phase holds: the interpreter, the reads, and their bookkeeping."""
-    return _BASE_BYTES + store.nbytes + store.fragments * _FRAGMENT_BYTES
-
-
 def _index_bytes(store: _core.Store, context: Context, library: Library, rules: Rules) -> int:
     """The memory left for the index, beside the reads and their verified overlaps."""
     windows = max(store.bases - store.reads * (rules.seed_length - 1), 0)
@@ -120,11 +117,7 @@ def _index_bytes(store: _core.Store, context: Context, library: Library, rules: 
     depth = min(library.depth, bounds.DESIGN_DEPTH)
     stacks = entries / max(depth * _seeds_per_depth(rules.seed_length, library), 2)
     held = resident_bytes(store) + int(entries * _ENTRY_BYTES + stacks * _STACK_BYTES)
-    if held + _LEAST_INDEX_BYTES > context.memory:
-        needed = (held + _LEAST_INDEX_BYTES >> 20) + 1
-        raise LimitError(
-            f"metacluster4 needs more memory for these reads: allow at least {needed}M"
-        )
+    require(context, held + _LEAST_INDEX_BYTES, "grouping these reads by metacluster4")
     return min(context.memory - held, _MOST_INDEX_BYTES)
 
 

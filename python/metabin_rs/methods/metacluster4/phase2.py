@@ -9,10 +9,13 @@ from metabin_rs import _core, bounds
 from metabin_rs.context import Context
 from metabin_rs.library import Library
 
+from .memory import require, resident_bytes
 from .phase1 import Groups
 
 # The table of t ends here. Deeper groups take its last value, which errors reach at 10^6 x.
 _DEEPEST = 1 << 14
+# Each thread counts one group at a time, in three slots of eight bytes for each r-mer.
+_RMER_BYTES = 24
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Profiles:
 
     counts: NDArray[np.uint32]
     """The 136 folded 4-mers, counted in every correct r-mer."""
-    length: NDArray[np.uint32]
+    length: NDArray[np.int64]
     """The number of correct r-mers: about the bases of genome that the group covers."""
     r: NDArray[np.int64]
     t: NDArray[np.uint32]
@@ -36,6 +39,10 @@ def profile_groups(
     r = bounds.choose_r(groups.size, groups.depth, length, error_rate)
     size = groups.size + length
     expected = bounds.expected_wmers(size, groups.depth, length, bounds.MAX_R, error_rate)
+    # Eq. 11 takes every error to be new, but at great depth they run through the 3r variants.
+    expected = np.minimum(expected, size * (1 + 3 * r))
+    tables = _RMER_BYTES * int(np.sort(expected)[-context.threads :].sum())
+    require(context, resident_bytes(store) + tables, f"profiling on {context.threads} threads")
     coverages = np.arange(_DEEPEST)
     used = set(np.unique(r).tolist())
     thresholds: list[list[int]] = [
@@ -50,4 +57,4 @@ def profile_groups(
         expected.astype(np.int64).tolist(),
         thresholds,
     )
-    return Profiles(counts.reshape(-1, len(_core.tetramer_names())), correct, r, t)
+    return Profiles(counts.reshape(-1, len(_core.tetramer_names())), correct.astype(np.int64), r, t)

@@ -6,22 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metabin_rs.context import Context
-from metabin_rs.errors import LimitError
 from metabin_rs.methods.binning import UNBINNED
 
 from .footrule import nearest, rank
 from .kmeans import RESTARTS, KMeans, Partition, pooled
+from .memory import require
 from .merging import merge_clusters
 from .phase2 import Profiles
 
-ALPHA = 0.85
+ALPHA = 0.86
 """Clusters merge when the distance within them is over this share of the distance across."""
 # Shorter groups have too few 4-mers to rank. They shape no cluster, and join the nearest.
 _KILOBASE = 1000
 # The first K gives every genome several clusters, as in the authors' program.
 _BASES_PER_CLUSTER = 500_000
 # That rule leaves too few for a small input, which gets up to this many, of several groups each.
-_FEW_CLUSTERS, _GROUPS_PER_CLUSTER = 16, 8
+_FEW_CLUSTERS, _GROUPS_PER_CLUSTER = 64, 6
 # K-means runs again until merging lowers the count by less than a tenth.
 _SETTLED = 0.9
 # A run holds its distances, those that moved, and a copy in which numpy finds the least.
@@ -44,16 +44,12 @@ class Clustering:
 
 def _runs_at_once(context: Context, held: int, groups: int, clusters: int) -> int:
     run = _DISTANCE_BYTES * groups * clusters
-    needed = held + max(run, _TABLE_BYTES * clusters**2)
-    if needed > context.memory:
-        raise LimitError(
-            f"clustering {groups} groups needs more memory: allow at least {(needed >> 20) + 1}M"
-        )
+    require(context, held + max(run, _TABLE_BYTES * clusters**2), f"clustering {groups} groups")
     return min(context.threads, RESTARTS, (context.memory - held) // run)
 
 
 def _agrees(
-    clusters: NDArray[np.intp], labels: NDArray[np.intp], length: NDArray[np.uint32]
+    clusters: NDArray[np.intp], labels: NDArray[np.intp], length: NDArray[np.int64]
 ) -> NDArray[np.bool_]:
     """Whether most of the sequence in each group's cluster lies in the group's own bin."""
     bins = int(labels.max()) + 1
@@ -98,7 +94,7 @@ def cluster_groups(
     first_k = min(max(generous, few, bins or 1), groups)
 
     # A group weighs as many kilobases as it has, so that one long group counts as several short.
-    kmeans = KMeans(counts[shaping], -(-length[shaping].astype(np.int64) // _KILOBASE))
+    kmeans = KMeans(counts[shaping], (length[shaping] + _KILOBASE - 1) // _KILOBASE)
     threads = _runs_at_once(context, held + 3 * counts.nbytes, groups, first_k)
     runs = kmeans.restarts(first_k, seed, threads)
     shaped = _find_bins(kmeans, min(runs, key=lambda run: run.cost), alpha, bins)
