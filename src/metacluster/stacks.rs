@@ -137,9 +137,9 @@ impl Stacks {
     /// The pairs of fragments whose reads in `stack` overlap.
     #[inline(always)]
     pub(super) fn links(&self, stack: &Stack) -> impl Iterator<Item = (u32, u32)> {
-        let shelf = &self.shelves[usize::from(stack.shelf)];
+        let held = &self.shelves[usize::from(stack.shelf)];
         let fragments = self.fragments(stack);
-        let steps = shelf.steps[stack.start..].iter().zip(0..fragments.len());
+        let steps = held.steps[stack.start..].iter().zip(0..fragments.len());
         steps
             .filter(|(step, _)| **step > 0)
             .map(|(step, at)| (fragments[at - usize::from(*step)], fragments[at]))
@@ -148,10 +148,10 @@ impl Stacks {
     /// Starts loading the entries of `stack`.
     #[inline(always)]
     pub(super) fn prefetch(&self, stack: &Stack) {
-        let shelf = &self.shelves[usize::from(stack.shelf)];
-        prefetch(&shelf.fragments, stack.start);
-        prefetch(&shelf.fragments, stack.start + stack.length as usize - 1);
-        prefetch(&shelf.steps, stack.start);
+        let held = &self.shelves[usize::from(stack.shelf)];
+        prefetch(&held.fragments, stack.start);
+        prefetch(&held.fragments, stack.start + stack.length as usize - 1);
+        prefetch(&held.steps, stack.start);
     }
 }
 
