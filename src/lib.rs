@@ -1,5 +1,6 @@
 //! The part of metabin-rs that touches every read. The modules follow the pipeline's order.
 
+pub mod archive;
 pub mod cache;
 pub mod control;
 pub mod deal;

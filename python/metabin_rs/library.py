@@ -26,11 +26,14 @@ class Library:
     """Substitutions per base."""
     depth: float
     """The depth at the median read, among those that overlap another."""
+    covered: int = 0
+    """The bases of genome at which two or more reads share a seed."""
 
 
 def estimate(store: _core.Store, context: Context, options: Options) -> Library:
     """Measure the library, except for the figures that `options` gives."""
-    checked, errors, sizes = _core.survey(context.runtime, store, _SEED_LENGTH, _RADIUS)
+    store.restore(context.runtime)  # an earlier run on these reads may have parked them
+    checked, errors, sizes, scale = _core.survey(context.runtime, store, _SEED_LENGTH, _RADIUS)
     length = options.read_length or round(store.bases / max(store.reads, 1))
     error_rate = options.error_rate
     if error_rate is None:
@@ -41,7 +44,7 @@ def estimate(store: _core.Store, context: Context, options: Options) -> Library:
         others = int(sizes[np.searchsorted(entries, entries[-1] / 2)]) - 1
         spanning = max(length - _SEED_LENGTH + 1, 1) / max(length, 1)
         depth = others / (spanning * (1 - error_rate) ** _SEED_LENGTH)
-    library = Library(length, error_rate, options.depth or depth)
+    library = Library(length, error_rate, options.depth or depth, len(sizes) * scale)
     logging.getLogger("metabin_rs").info(
         "reads of %d bp, %.2f%% errors, typical depth %.1fx",
         library.read_length,

@@ -216,12 +216,11 @@ pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<G
             }
         })
     };
-    let sweeps = source.sweeps(1.8);
     Graph::build(
         (tiles.len(), node),
         (source.pages(), fill),
         Evidence::unpack,
-        sweeps,
+        source.record_bytes,
         source.control,
     )
 }

@@ -14,6 +14,8 @@ use crate::error::Result;
 const BLOCK: usize = 2048;
 /// How many nodes ahead their edges are fetched into the cache.
 const LOOKAHEAD: usize = 8;
+/// Sweeps are planned on the records of one source in this many.
+const SAMPLED: usize = 32;
 
 /// Something that adds up the same in any order.
 pub trait Sum: Copy + Default + AddAssign + Send + Sync {}
@@ -70,6 +72,37 @@ impl<N: Node> Block<N> {
     }
 }
 
+/// The block at which each sweep ends, so that its records take about `bytes` at most.
+fn plan_sweeps(
+    blocks: usize,
+    sources: usize,
+    fill: impl Fn(usize, &mut Vec<Record>) -> Result<()> + Sync,
+    bytes: usize,
+) -> Result<Vec<usize>> {
+    let count = |source| {
+        let (mut records, mut counts) = (Vec::new(), vec![0; blocks]);
+        fill(source, &mut records)?;
+        for record in &records {
+            counts[record.from as usize / BLOCK] += 1;
+        }
+        Ok(counts)
+    };
+    let sampled = (0..sources).into_par_iter().step_by(SAMPLED);
+    let samples: Vec<Vec<usize>> = sampled.map(count).collect::<Result<_>>()?;
+    let (mut ends, mut held) = (Vec::new(), 0);
+    for block in 0..blocks {
+        let records: usize = samples.iter().map(|counts| counts[block]).sum();
+        let needed = records * size_of::<Record>() * sources / samples.len().max(1);
+        if held > 0 && held + needed > bytes {
+            ends.push(block);
+            held = 0;
+        }
+        held += needed;
+    }
+    ends.push(blocks);
+    Ok(ends)
+}
+
 /// Each edge is stored at both of its ends, sorted by the far end.
 pub struct Graph<N: Node> {
     blocks: Vec<Block<N>>,
@@ -78,25 +111,25 @@ pub struct Graph<N: Node> {
 impl<N: Node> Graph<N> {
     /// Builds a graph from the records of `sources` numbered sources, each edge told at both ends.
     ///
-    /// `fill` adds a source's records to a list. It is called once in each of `sweeps`, of which
-    /// each keeps only the records of its share of the nodes. `node` gives a node's own value.
+    /// `fill` adds a source's records to a list. It is called again in each of several sweeps if
+    /// they exceed `record_bytes`; a sweep keeps those of some nodes. `node` gives a node's own value.
     pub fn build(
         (nodes, node): (usize, impl Fn(usize) -> N + Sync),
         (sources, fill): (usize, impl Fn(usize, &mut Vec<Record>) -> Result<()> + Sync),
         edge: impl Fn(u32) -> N::Edge + Sync,
-        sweeps: usize,
+        record_bytes: usize,
         control: &Control,
     ) -> Result<Self> {
         let total = nodes.div_ceil(BLOCK);
         let mut blocks = Vec::with_capacity(total);
-        for sweep in 0..sweeps {
-            let (first, end) = (blocks.len(), (sweep + 1) * total / sweeps);
+        for end in plan_sweeps(total, sources, &fill, record_bytes)? {
+            let first = blocks.len();
             let gather = |records: &mut Vec<Record>, source| {
                 control.check()?;
                 records.clear();
                 fill(source, records)?;
                 let block = |record: &Record| record.from as usize / BLOCK;
-                if sweeps > 1 {
+                if end - first < total {
                     records.retain(|record| (first..end).contains(&block(record)));
                 }
                 Ok(deal(records.iter(), end - first, |record| {

@@ -105,12 +105,6 @@ impl Source<'_> {
         Paging::of(self.store).pages()
     }
 
-    /// The sweeps needed for so many records a read.
-    pub(super) fn sweeps(self, records_per_read: f64) -> usize {
-        let bytes = records_per_read * (self.store.reads() * size_of::<Record>()) as f64;
-        (bytes / self.record_bytes.max(1) as f64).ceil().max(1.0) as usize
-    }
-
     /// Calls `visit` with each chunk of a page, its first read and its reads' ties.
     pub(super) fn for_chunks(
         self,
@@ -221,7 +215,7 @@ fn link_graph(source: Source, labels: &[u32], count: usize) -> Result<Graph<Mass
         (count, node),
         (source.pages(), fill),
         |weight| weight,
-        source.sweeps(1.2),
+        source.record_bytes,
         source.control,
     )
 }

@@ -89,6 +89,11 @@ impl Duplicates {
         Ok(Self { copies })
     }
 
+    /// From the [`Self::copies`] of another.
+    pub fn listed(copies: Vec<[u32; 2]>) -> Self {
+        Self { copies }
+    }
+
     /// The first read of each copy and of the pair that stands for it, sorted.
     pub fn copies(&self) -> &[[u32; 2]] {
         &self.copies

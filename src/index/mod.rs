@@ -13,6 +13,7 @@ use rayon::prelude::*;
 pub use duplicates::{Duplicates, scramble};
 pub use entry::{Entry, KEY_BITS, PARTITIONS};
 pub use sampler::{MAX_SEED, MIN_SEED, Sampler};
+pub use sort::Sorter;
 
 use crate::cache::prefetch;
 use crate::control::Control;
@@ -48,6 +49,13 @@ impl Pass {
         let whole = (entries * size_of::<Entry>()) as f64 * HEADROOM;
         let passes = (whole / bytes.max(1) as f64).ceil().max(1.0);
         Self::all((passes.log2().ceil() as u32).min(Self::MAX_BITS))
+    }
+
+    /// The passes that fall to one of several `shares`, cut finer if there would be too few.
+    pub fn share(passes: &[Self], share: usize, shares: usize) -> Vec<Self> {
+        let bits = shares.next_power_of_two().ilog2().min(Self::MAX_BITS);
+        let all = Self::all(bits.max(passes[0].bits)).into_iter();
+        all.skip(share).step_by(shares).collect()
     }
 }
 
@@ -119,13 +127,11 @@ pub fn for_each_stack<K: Keys, S: Send>(
     visit: impl Fn(&mut S, &[Entry]) -> Result<()> + Sync,
 ) -> Result<Vec<S>> {
     for_each_partition(store, keys, passes, control, init, |state, entries| {
-        let mut done = 0;
+        let mut fetched = K::FETCH.then(|| store.fetch(entries, |entry| entry.read));
         stacks(entries).try_for_each(|stack| {
-            if K::FETCH {
-                (done..done + stack.len())
-                    .for_each(|at| store.fetch_ahead(entries, at, |entry| entry.read));
+            if let Some(places) = &mut fetched {
+                places.nth(stack.len() - 1);
             }
-            done += stack.len();
             visit(state, stack)
         })
     })
@@ -148,9 +154,7 @@ pub fn for_each_partition<S: Send>(
             partitions: vec![Vec::new(); PARTITIONS],
         })
         .collect();
-    let mut workers: Vec<_> = (0..threads)
-        .map(|_| (sort::Sorter::default(), init()))
-        .collect();
+    let mut workers: Vec<_> = (0..threads).map(|_| (Sorter::default(), init())).collect();
     control.expect((passes.len() * PARTITIONS) as u64);
     for &pass in passes {
         let fill = |listing: &mut Listing| listing.fill(store, keys, pass, control);
@@ -165,7 +169,10 @@ pub fn for_each_partition<S: Send>(
                         .iter()
                         .map(|l| &l.partitions[partition][..])
                         .collect();
-                    visit(state, sorter.sort_shared(&pieces))?;
+                    let shared = sorter.sort_shared(&pieces);
+                    if !shared.is_empty() {
+                        visit(state, shared)?;
+                    }
                     control.advance(1)?;
                 }
                 Result::Ok(())

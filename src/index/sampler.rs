@@ -24,6 +24,10 @@ const STEP: usize = 64 - 2 * CONTEXT;
 const LANES: usize = 32;
 /// The verdicts that one unaligned load is sure to hold.
 const VERDICTS: usize = 56;
+/// The seeds of this many reads are listed together, and then emitted.
+const LISTED: usize = 128;
+/// Seeds are listed this many at a time, whether or not there are so many, which saves branches.
+const UNROLLED: usize = 4;
 
 /// Keeps about one in `2 * radius + 1` of the seeds of one length.
 #[derive(Clone, Copy, Debug)]
@@ -143,40 +147,68 @@ fn emit_seeds<F: FnMut(usize, Entry)>(
 ) {
     let (half, whole) = (length / 2, low_bits(length));
     let mut unknown = chunk.unknown_positions().peekable();
-    for read in 0..chunk.reads() {
-        let span = chunk.span(read);
+    let (mut listed, mut reads) = (Vec::new(), [(0, 0); LISTED]);
+    for first in (0..chunk.reads()).step_by(LISTED) {
+        let (mut count, mut end) = (0, 0);
+        for (read, known) in reads.iter_mut().enumerate().take(chunk.reads() - first) {
+            let span = chunk.span(first + read);
+            let seeds = (span.len() + 1).saturating_sub(length);
+            (*known, end) = ((span.start, seeds), span.end);
+            if listed.len() < count + seeds + UNROLLED {
+                listed.resize(2 * (count + seeds + UNROLLED), 0);
+            }
+            count += list_seeds(kept, span.start + half, seeds, read, &mut listed[count..]);
+        }
         let mut flawed = false;
-        while unknown.next_if(|position| *position < span.end).is_some() {
+        while unknown.next_if(|position| *position < end).is_some() {
             flawed = true;
         }
-        let seeds = (span.len() + 1).saturating_sub(length);
-        let mut first = 0;
-        while first < seeds {
-            let middle = span.start + first + half;
-            let word: [u8; 8] = kept[middle / 8..][..8].try_into().expect("eight bytes");
-            let mut hits = u64::from_le_bytes(word) >> (middle % 8);
-            hits &= low_bits(VERDICTS.min(seeds - first));
-            while hits != 0 {
-                let offset = first + hits.trailing_zeros() as usize;
-                hits &= hits - 1;
-                if flawed && chunk.unknown(span.start + offset) & whole != 0 {
-                    continue;
-                }
-                let planes = chunk.planes(span.start + offset);
-                // A seed's own strand is the one with a pyrimidine in the middle.
-                let reverse = planes.purine >> half & 1 == 1;
-                let forward = (planes.purine & whole) | (planes.strong & whole) << length;
-                let turned = (planes.strong & whole) | (!planes.purine & whole) << length;
-                let turned = turned.reverse_bits() >> (64 - 2 * length);
-                let (key, before) = std::hint::select_unpredictable(
-                    reverse,
-                    (turned, seeds - 1 - offset),
-                    (forward, offset),
-                );
-                let (partition, entry) = Entry::new(key, first_read + read as u32, before, reverse);
-                sink(partition, entry);
+        for seed in &listed[..count] {
+            let (read, offset) = ((seed >> 16) as usize % LISTED, (seed & 0xFFFF) as usize);
+            let (start, seeds) = reads[read];
+            if flawed && chunk.unknown(start + offset) & whole != 0 {
+                continue;
             }
-            first += VERDICTS;
+            let planes = chunk.planes(start + offset);
+            // A seed's own strand is the one with a pyrimidine in the middle.
+            let reverse = planes.purine >> half & 1 == 1;
+            let forward = (planes.purine & whole) | (planes.strong & whole) << length;
+            let turned = (planes.strong & whole) | (!planes.purine & whole) << length;
+            let turned = turned.reverse_bits() >> (64 - 2 * length);
+            let (key, before) = std::hint::select_unpredictable(
+                reverse,
+                (turned, seeds - 1 - offset),
+                (forward, offset),
+            );
+            let read = first_read + (first + read) as u32;
+            let (partition, entry) = Entry::new(key, read, before, reverse);
+            sink(partition, entry);
         }
     }
+}
+
+/// Lists as `read << 16 | offset` those that are kept of `seeds` seeds, the first centred at
+/// `middle`. Returns their number, past which it may write rubbish.
+#[inline(always)]
+fn list_seeds(kept: &[u8], middle: usize, seeds: usize, read: usize, list: &mut [u32]) -> usize {
+    let (mut count, mut first) = (0, 0);
+    while first < seeds {
+        let at = middle + first;
+        let word: [u8; 8] = kept[at / 8..][..8].try_into().expect("eight bytes");
+        let mut hits = u64::from_le_bytes(word) >> (at % 8) & low_bits(VERDICTS.min(seeds - first));
+        let mut next = count;
+        count += hits.count_ones() as usize;
+        loop {
+            for slot in &mut list[next..next + UNROLLED] {
+                *slot = (read << 16 | first) as u32 + hits.trailing_zeros();
+                hits &= hits.wrapping_sub(1);
+            }
+            next += UNROLLED;
+            if hits == 0 {
+                break;
+            }
+        }
+        first += VERDICTS;
+    }
+    count
 }

@@ -1,7 +1,7 @@
 //! Stops the first pass as soon as the reads cannot fit, and says what would hold them.
 
 use crate::error::{Error, Result};
-use crate::store::MAX_READS;
+use crate::store::{Chunk, MAX_READS};
 
 /// The memory that a run needs before any read: the interpreter, its libraries and our buffers.
 const FIXED_BYTES: usize = 100 << 20;
@@ -32,10 +32,10 @@ impl Budget {
         }
     }
 
-    /// Charges for `reads` that are held in `bytes`, and came from `input_bytes` of the files.
-    pub fn add(&mut self, reads: usize, bytes: usize, input_bytes: u64) -> Result<()> {
-        self.reads += reads;
-        self.bytes += bytes + BYTES_PER_READ * reads;
+    /// Charges for a chunk and the list of its cuts, which came from `input_bytes` of the files.
+    pub fn add(&mut self, chunk: &Chunk, cuts: &[[u16; 2]], input_bytes: u64) -> Result<()> {
+        self.reads += chunk.reads();
+        self.bytes += chunk.bytes() + size_of_val(cuts) + BYTES_PER_READ * chunk.reads();
         self.input_bytes += input_bytes;
         if self.bytes < SAMPLE_BYTES {
             return Ok(());

@@ -31,18 +31,26 @@ pub struct LaneSummary {
 /// What the outputs need to know of the input, beyond the store.
 pub struct Ledger {
     pub lanes: Vec<LaneSummary>,
-    names: Names,
+    pub(super) names: Names,
     /// One for each chunk of the store.
     pub(super) entries: Vec<Entry>,
 }
 
 pub(super) struct Entry {
-    ids: Block,
+    pub ids: Block,
     /// The chunk's trimmed reads, each with the number of bases that it lost.
     pub cuts: Vec<[u16; 2]>,
 }
 
 impl Ledger {
+    pub(super) fn new(names: Names) -> Self {
+        Self {
+            lanes: Vec::new(),
+            names,
+            entries: Vec::new(),
+        }
+    }
+
     /// The IDs of one chunk's fragments, each followed by a line feed.
     pub fn ids(&self, chunk: usize) -> Result<Vec<u8>> {
         self.names.fetch(&self.entries[chunk].ids)
@@ -66,8 +74,7 @@ pub fn load(
     let contents = for_each_batch(lanes, Keep::Bases, control, |fragments| {
         let (chunk, entry) = pack(fragments, &names)?;
         let input = fragments.batches.iter().map(|batch| batch.input_bytes);
-        let held = chunk.bytes() + size_of_val(&*entry.cuts);
-        lock(&budget).add(chunk.reads(), held, input.sum())?;
+        lock(&budget).add(&chunk, &entry.cuts, input.sum())?;
         lock(&parts).push((fragments.lane_number, fragments.first, chunk, entry));
         Ok(())
     })?;
@@ -79,11 +86,8 @@ pub fn load(
         digest: contents.digest,
         ..LaneSummary::default()
     });
-    let mut ledger = Ledger {
-        lanes: summaries.collect(),
-        names,
-        entries: Vec::new(),
-    };
+    let mut ledger = Ledger::new(names);
+    ledger.lanes.extend(summaries);
     let mut parts = std::mem::take(&mut *lock(&parts));
     parts.sort_unstable_by_key(|(lane, first, ..)| (*lane, *first));
     let mut chunks = Vec::new();

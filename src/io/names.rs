@@ -5,6 +5,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::archive::{put, take};
 use crate::error::{Error, Result};
 
 /// A zstd level that skips entropy coding, which would cost more than the disk it saves.
@@ -35,24 +36,43 @@ impl Names {
 
     /// Saves IDs, each followed by a line feed.
     pub fn save(&self, ids: &[u8]) -> Result<Block> {
-        let saved = zstd::bulk::compress(ids, LEVEL).and_then(|packed| {
-            let offset = self.length.fetch_add(packed.len() as u64, Relaxed);
-            self.file.write_all_at(&packed, offset)?;
-            Ok(Block {
-                offset,
-                packed: packed.len(),
-                unpacked: ids.len(),
-            })
-        });
-        saved.map_err(Error::at(&self.folder))
+        let packed = zstd::bulk::compress(ids, LEVEL).map_err(Error::at(&self.folder))?;
+        self.append(&packed, ids.len())
     }
 
     pub fn fetch(&self, block: &Block) -> Result<Vec<u8>> {
-        let mut packed = vec![0; block.packed];
-        self.file
-            .read_exact_at(&mut packed, block.offset)
-            .and_then(|()| zstd::bulk::decompress(&packed, block.unpacked))
+        zstd::bulk::decompress(&self.packed(block)?, block.unpacked)
             .map_err(Error::at(&self.folder))
+    }
+
+    /// Adds a block to a record of an archive, still compressed.
+    pub fn encode(&self, block: &Block, record: &mut Vec<u8>) -> Result<()> {
+        put(record, &self.packed(block)?);
+        put(record, &[block.unpacked]);
+        Ok(())
+    }
+
+    /// Saves a block that another has encoded.
+    pub fn decode(&self, record: &mut &[u8]) -> Result<Block> {
+        self.append(&take(record), take(record)[0])
+    }
+
+    fn append(&self, packed: &[u8], unpacked: usize) -> Result<Block> {
+        let offset = self.length.fetch_add(packed.len() as u64, Relaxed);
+        self.file
+            .write_all_at(packed, offset)
+            .map_err(Error::at(&self.folder))?;
+        Ok(Block {
+            offset,
+            packed: packed.len(),
+            unpacked,
+        })
+    }
+
+    fn packed(&self, block: &Block) -> Result<Vec<u8>> {
+        let mut packed = vec![0; block.packed];
+        let read = self.file.read_exact_at(&mut packed, block.offset);
+        read.map(|()| packed).map_err(Error::at(&self.folder))
     }
 }
 

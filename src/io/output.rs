@@ -10,6 +10,7 @@ use std::sync::Mutex;
 use libdeflater::{CompressionLvl, Compressor};
 
 use super::lock;
+use crate::archive::close;
 use crate::error::{Error, Result};
 
 /// One gzip member, at the fastest level that compresses. Members joined are one gzip file.
@@ -40,8 +41,7 @@ pub fn append(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
         let mut file = File::options().append(true).open(path)?;
         file.write_all(bytes)?;
-        // Network file systems report a full disk only on closing, which dropping would hide.
-        Ok(nix::unistd::close(file)?)
+        close(file)
     };
     write().map_err(Error::at(path))
 }

@@ -26,7 +26,12 @@ pub fn tally(
     let chunks = store.chunks().par_iter().enumerate();
     chunks.try_for_each(|(number, chunk)| {
         let labels = &labels[store.fragments_of(number)];
-        let counts = count(chunk, &ledger.entries[number].cuts, labels, bins);
+        let counts = count(
+            &*store.with_bases(number)?,
+            &ledger.entries[number].cuts,
+            labels,
+            bins,
+        );
         let mut totals = lock(&totals);
         let column = totals[chunk.sample as usize..].iter_mut().step_by(samples);
         for (total, counts) in column.zip(counts) {

@@ -10,8 +10,9 @@ use rayon::prelude::*;
 
 pub use stack::{BASE_SCORE, FULL_OVERLAP, PANEL, RARITY_COST};
 pub use survey::Survey;
-pub use table::{Ledger, Paging, Ties};
+pub use table::{Ledger, Paging, Ties, sum_up};
 pub use tie::{OCTAVE, Tie, log_scale};
+pub use window::{Solid, Window};
 
 use crate::control::Control;
 use crate::error::Result;

@@ -68,14 +68,14 @@ pub fn compare<const WORDS: usize>(
     rules: &Rules,
     entries: &[Entry],
 ) -> Result<()> {
-    let (members, mut at) = (&mut comparer.members, 0);
+    let members = &mut comparer.members;
+    let mut places = store.fetch(entries, |entry| entry.read);
     for stack in stacks(entries) {
         members.clear();
         for entry in stack {
-            store.fetch_ahead(entries, at, |entry| entry.read);
-            at += 1;
+            let place = places.next().expect("one for each entry");
             members.push(Member {
-                window: Window::new(store, *entry, rules.sampler.length()),
+                window: Window::new(place, *entry, rules.sampler.length()),
                 solid: [0; WORDS],
                 partners: [Offer::default(); 2],
                 rival: Offer::default(),
@@ -88,7 +88,11 @@ pub fn compare<const WORDS: usize>(
         let base = BASE_SCORE
             - (f32::from(peak) * (RARITY_COST / OCTAVE)) as i32
             - DIVISION_COST * i32::from(divided);
-        probe_neighbours(members, stack, PROBES[usize::from(divided)], rules, base);
+        if divided {
+            probe_neighbours::<WORDS, true>(members, stack, rules, base);
+        } else {
+            probe_neighbours::<WORDS, false>(members, stack, rules, base);
+        }
         for (member, entry) in members.iter().zip(stack) {
             let tie = member.tie(entry.reverse(), stack.len(), peak);
             comparer.notebook.write(
@@ -124,25 +128,30 @@ impl<const WORDS: usize> Member<WORDS> {
     }
 }
 
-/// Compares each read with the `count` nearest that reach further before the seed.
+/// Compares each read with the few nearest that reach further before the seed.
 #[inline(always)]
-fn probe_neighbours<const WORDS: usize>(
+fn probe_neighbours<const WORDS: usize, const DIVIDED: bool>(
     members: &mut [Member<WORDS>],
     stack: &[Entry],
-    count: usize,
     rules: &Rules,
     base: i32,
 ) {
-    let mut start = 0;
-    for run in stack.chunk_by(|a, b| a.before() == b.before()) {
-        let (near, far) = members[start..].split_at_mut(run.len());
-        start += run.len();
-        // Reads that start together go to different neighbours, so that none becomes a hub.
-        let last = far.len().saturating_sub(1);
-        for (i, near) in near.iter_mut().enumerate() {
-            for far in far[i.min(last)..].iter_mut().take(count) {
-                probe(near, far, rules, base);
+    // The run of reads that start together with the one in hand.
+    let (mut start, mut end) = (0, 0);
+    for at in 0..stack.len() {
+        if at == end {
+            (start, end) = (at, at + 1);
+            while end < stack.len() && stack[end].before() == stack[at].before() {
+                end += 1;
             }
+            if end == stack.len() {
+                break;
+            }
+        }
+        // Reads that start together go to different neighbours, so that none becomes a hub.
+        let (near, far) = members.split_at_mut((end + at - start).min(stack.len() - 1));
+        for far in far.iter_mut().take(PROBES[usize::from(DIVIDED)]) {
+            probe::<WORDS, DIVIDED>(&mut near[at], far, rules, base);
         }
     }
 }
@@ -176,7 +185,7 @@ fn mark_solid<const WORDS: usize>(members: &mut [Member<WORDS>], rules: &Rules) 
 
 /// Compares two reads, of which `far` reaches further before the seed.
 #[inline(always)]
-fn probe<const WORDS: usize>(
+fn probe<const WORDS: usize, const DIVIDED: bool>(
     near: &mut Member<WORDS>,
     far: &mut Member<WORDS>,
     rules: &Rules,
@@ -188,7 +197,8 @@ fn probe<const WORDS: usize>(
     let differences = near.window.differences(&far.window);
     let columns = count(near.window.shared(&far.window));
     let mismatches = count(differences);
-    let solid = count::<WORDS>(from_fn(|i| differences[i] & near.solid[i] & far.solid[i]));
+    let variants = || count::<WORDS>(from_fn(|i| differences[i] & near.solid[i] & far.solid[i]));
+    let solid = if DIVIDED { variants() } else { 0 };
     near.probes += 1;
     far.probes += 1;
     if solid >= 2 || mismatches > u32::from(rules.mismatch_limits[columns as usize]) {
@@ -212,9 +222,7 @@ fn probe<const WORDS: usize>(
         - VARIANT_COST * solid as i32;
     let score = score.clamp(1, 255) as u8;
     near.partners[0].raise(score, far.read);
-    if near.window.after > far.window.after {
-        far.partners[1].raise(score, near.read);
-    } else if near.window.after < far.window.after {
-        near.partners[1].raise(score, far.read);
-    }
+    let (near_after, far_after) = (near.window.after, far.window.after);
+    far.partners[1].raise_if(near_after > far_after, score, near.read);
+    near.partners[1].raise_if(near_after < far_after, score, far.read);
 }

@@ -24,6 +24,8 @@ pub struct Survey {
     pub errors: u64,
     /// The size of every stack, in rising order.
     pub stack_sizes: Vec<u32>,
+    /// The seeds that each stack stands for, indexed or not.
+    pub scale: u64,
 }
 
 impl Survey {
@@ -40,6 +42,7 @@ impl Survey {
             whole.stack_sizes.extend(part.stack_sizes);
         }
         whole.stack_sizes.sort_unstable();
+        whole.scale = (passes.len() as f64 / sampler.density()).round() as u64;
         Ok(whole)
     }
 
@@ -50,7 +53,7 @@ impl Survey {
         }
         let panel = stack.iter().step_by(stack.len().div_ceil(PANEL));
         let windows: Vec<Window<4>> = panel
-            .map(|e| Window::new(store, *e, sampler.length()))
+            .map(|e| Window::new(store.place(e.read), *e, sampler.length()))
             .collect();
         let solid = Solid::seen::<2>(windows.iter());
         // Only a column that three reads agree on would still be solid without the read in hand.

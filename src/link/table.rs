@@ -9,8 +9,10 @@ use std::sync::Mutex;
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use rayon::prelude::*;
+use tempfile::NamedTempFile;
 
 use super::Tie;
+use crate::archive::close;
 use crate::cache::prefetch;
 use crate::control::Control;
 use crate::error::{Error, Result};
@@ -21,8 +23,8 @@ const MAX_PAGES: usize = 128;
 /// The notes that a thread gathers for a page before it takes the page's lock, or opens its file.
 const BATCH: usize = 256;
 const SPILL_BATCH: usize = 2048;
-/// How many notes ahead their reads' ties are fetched into the cache.
-const LOOKAHEAD: usize = 16;
+/// Ties are fetched into the cache for this many notes at a time.
+const BURST: usize = 32;
 
 /// What one stack tells of one read.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,15 +72,13 @@ fn apply(ties: &mut [Tie], first_read: usize, notes: &[Note]) {
         prefetch(cast_slice::<_, u8>(ties), at);
         prefetch(cast_slice::<_, u8>(ties), at + size_of::<Tie>() - 1);
     };
-    notes
-        .iter()
-        .take(LOOKAHEAD)
-        .for_each(|note| fetch(ties, note));
-    for (i, note) in notes.iter().enumerate() {
-        if let Some(later) = notes.get(i + LOOKAHEAD) {
-            fetch(ties, later);
+    for burst in notes.chunks(BURST) {
+        for note in burst {
+            fetch(ties, note);
         }
-        ties[note.read as usize - first_read].absorb(&note.tie);
+        for note in burst {
+            ties[note.read as usize - first_read].absorb(&note.tie);
+        }
     }
 }
 
@@ -138,7 +138,7 @@ impl<'a> Ledger<'a> {
         };
         let path = notes_file(folder, page);
         let file = File::options().create(true).append(true).open(&path);
-        file.and_then(|mut file| file.write_all(cast_slice(notes)))
+        file.and_then(|mut file| file.write_all(cast_slice(notes)).and_then(|()| close(file)))
             .map_err(Error::at(&path))
     }
 
@@ -156,19 +156,26 @@ impl<'a> Ledger<'a> {
             .try_for_each(|page| {
                 control.check()?;
                 let notes = notes_file(folder, page);
-                sum_up(self.store, page, std::slice::from_ref(&notes), folder)?;
+                sum_up(page, self.paging.reads(self.store, page), &[folder], folder)?;
                 fs::remove_file(&notes).map_err(Error::at(&notes))
             })?;
         Ok(Ties::Spilled(folder.to_owned()))
     }
 }
 
-/// Writes one page of ties under `folder`, from files of notes.
-fn sum_up(store: &Store, page: usize, sources: &[PathBuf], folder: &Path) -> Result<()> {
-    let reads = Paging::of(store).reads(store, page);
+/// Writes one page of ties under `folder`, from the notes that ledgers left under `sources`.
+///
+/// The page appears whole or not at all, so the call is safe to repeat.
+pub fn sum_up(
+    page: usize,
+    reads: Range<usize>,
+    sources: &[impl AsRef<Path>],
+    folder: &Path,
+) -> Result<()> {
     let mut ties = vec![Tie::default(); reads.len()];
     let mut buffer = vec![Note::zeroed(); SPILL_BATCH];
-    for path in sources {
+    for source in sources {
+        let path = &notes_file(source.as_ref(), page);
         let mut read_all = || {
             let mut file = File::open(path)?;
             let total = file.metadata()?.len() as usize / size_of::<Note>();
@@ -182,7 +189,13 @@ fn sum_up(store: &Store, page: usize, sources: &[PathBuf], folder: &Path) -> Res
         read_all().map_err(Error::at(path))?;
     }
     let path = ties_file(folder, page);
-    fs::write(&path, cast_slice(&ties)).map_err(Error::at(&path))
+    let write = || {
+        let (mut file, draft) = NamedTempFile::new_in(folder)?.into_parts();
+        file.write_all(cast_slice(&ties))?;
+        close(file)?;
+        Ok(draft.persist(&path)?)
+    };
+    write().map_err(Error::at(&path))
 }
 
 /// One thread's notes on their way to the ledger.

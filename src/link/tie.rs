@@ -76,6 +76,13 @@ impl Offer {
         self.0 = self.0.max(Self::new(rank, read).0);
     }
 
+    /// As [`Self::raise`] if `wanted`, with no branch to mispredict.
+    #[inline(always)]
+    pub fn raise_if(&mut self, wanted: bool, rank: u8, read: u32) {
+        let offer = std::hint::select_unpredictable(wanted, Self::new(rank, read).0, 0);
+        self.0 = self.0.max(offer);
+    }
+
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
         Self(self.0.max(other.0))

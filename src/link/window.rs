@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use crate::index::Entry;
-use crate::store::{Planes, Store, low_bits};
+use crate::store::{Place, Planes, low_bits};
 
 /// One bit for each column of a window.
 pub type Columns<const WORDS: usize> = [u64; WORDS];
@@ -31,10 +31,8 @@ pub struct Window<const WORDS: usize> {
 
 impl<const WORDS: usize> Window<WORDS> {
     #[inline(always)]
-    pub fn new(store: &Store, entry: Entry, seed_length: usize) -> Self {
-        let (index, read) = store.locate(entry.read);
-        let chunk = &store.chunks()[index];
-        let span = chunk.span(read);
+    pub fn new(place: Place, entry: Entry, seed_length: usize) -> Self {
+        let (chunk, span) = (place.chunk, place.span());
         let (before, half) = (entry.before(), WORDS / 2);
         let after = span.len() - seed_length - before;
         let seed = span.start + std::hint::select_unpredictable(entry.reverse(), after, before);
@@ -60,8 +58,8 @@ impl<const WORDS: usize> Window<WORDS> {
             strong,
             covered,
             after: after as u32,
-            chunk: index as u32,
-            fragment: entry.read - (read as u32 & u32::from(chunk.paired)),
+            chunk: place.number,
+            fragment: entry.read - (place.read & u32::from(chunk.paired)),
         }
     }
 

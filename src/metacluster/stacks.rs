@@ -58,7 +58,7 @@ pub struct Stacks {
     pub(super) holdings: Vec<Holding>,
 }
 
-#[multiversion(targets = "simd")]
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 fn verify(rule: OverlapRule, reads: &[Placed], shelf: &mut Shelf) {
     shelf
         .fragments

@@ -28,8 +28,12 @@ pub struct Destination {
 }
 
 /// A row for each of `groups`, given each read's tile.
+///
+/// The store may be a section of a larger one, in which it starts at `first_read`. The rows of all
+/// sections add up to those of the whole.
 pub fn count(
     store: &Store,
+    first_read: usize,
     tiles: &[u32],
     destinations: &[Destination],
     groups: usize,
@@ -48,7 +52,9 @@ pub fn count(
             };
             let to = *destinations.get(tiles[read] as usize).unwrap_or(&nowhere);
             chosen[kept] = [to.group, read as u32];
-            kept += usize::from((to.group != NONE) & (scramble(read as u64) as u32 <= to.share));
+            kept += usize::from(
+                (to.group != NONE) & (scramble((first_read + read) as u64) as u32 <= to.share),
+            );
         }
         Ok(deal(chosen[..kept].iter(), blocks, |pair| {
             (pair[0] as usize / BLOCK, *pair)
@@ -75,13 +81,12 @@ pub fn count(
 
 #[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 fn count_block(store: &Store, reads: &[u32], starts: &[usize], rows: &mut [[u32; CLASSES]]) {
+    let mut places = store.fetch(reads, |read| *read);
     for (row, span) in rows.iter_mut().zip(starts.windows(2)) {
         let mut tetramers = Tetramers::default();
-        for at in span[0]..span[1] {
-            store.fetch_ahead(reads, at, |read| *read);
-            let (chunk, read) = store.locate(reads[at]);
-            let chunk = &store.chunks()[chunk];
-            tetramers.add(chunk, chunk.span(read));
+        for _ in span[0]..span[1] {
+            let place = places.next().expect("one for each read");
+            tetramers.add(place.chunk, place.span());
         }
         *row = tetramers.folded();
     }

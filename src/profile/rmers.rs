@@ -146,15 +146,13 @@ fn coverage(slots: &[u64]) -> usize {
     ((occurrences + distinct / 2) / distinct.max(1)) as usize
 }
 
-#[multiversion::multiversion(targets = "simd")]
+#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
 fn profile(store: &Store, reads: &[u32], plan: Plan, counts: &mut Counts) -> Profile {
     counts.reset(plan.expected);
     let mut keys = Vec::new();
-    for (at, read) in reads.iter().enumerate() {
-        store.fetch_ahead(reads, at, |read| *read);
-        let (chunk, read) = store.locate(*read);
+    for place in store.fetch(reads, |read| *read) {
         keys.clear();
-        list_rmers(&store.chunks()[chunk], read, plan.r, &mut keys);
+        list_rmers(place.chunk, place.read as usize, plan.r, &mut keys);
         counts.add_all(&keys);
     }
     let slots = counts.compact();

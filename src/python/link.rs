@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
+use rayon::prelude::*;
 
-use super::graph::{PyGraph, labels_of, matrix, signed};
+use super::graph::{PyGraph, indices, labels_of, matrix, signed};
 use super::runtime::Runtime;
 use super::store::PyStore;
 use crate::group::evidence::between_tiles;
@@ -13,8 +14,17 @@ use crate::group::forest::NONE;
 use crate::group::tiles::{self, Scale, Source};
 use crate::group::verdict::{Opinion, decide};
 use crate::index::{Duplicates, Pass, Sampler};
-use crate::link::{self, Ledger, MAX_COLUMNS, PANEL, Rules, Ties};
+use crate::link::{self, Ledger, MAX_COLUMNS, PANEL, Paging, Rules, Ties};
 use crate::profile::composition::{self, Destination};
+
+type RuleArguments = (
+    usize,
+    usize,
+    usize,
+    f32,
+    [u8; PANEL + 1],
+    [u8; MAX_COLUMNS + 1],
+);
 
 /// What tells an overlap from a rival, in one library.
 #[pyclass(frozen, name = "OverlapRules", module = "metabin_rs._core")]
@@ -22,6 +32,7 @@ pub struct PyRules {
     rules: Rules,
     sampler: Sampler,
     scale: Scale,
+    arguments: RuleArguments,
 }
 
 #[pymethods]
@@ -50,7 +61,19 @@ impl PyRules {
                 seed_length,
                 yield_per_seed,
             },
+            arguments: (
+                seed_length,
+                radius,
+                read_length,
+                seed_accuracy,
+                solid_counts,
+                mismatch_limits,
+            ),
         })
+    }
+
+    fn __getnewargs__(&self) -> RuleArguments {
+        self.arguments
     }
 }
 
@@ -74,6 +97,19 @@ impl PyDuplicates {
 
     fn __len__(&self) -> usize {
         self.0.copies().len()
+    }
+
+    /// The first read of each copy and then of the pair that stands for it, copy after copy.
+    fn copies<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u32>> {
+        PyArray1::from_slice(py, self.0.copies().as_flattened())
+    }
+
+    /// From the `copies` of another.
+    #[staticmethod]
+    fn listed(copies: PyReadonlyArray1<u32>) -> PyResult<Self> {
+        Ok(Self(Duplicates::listed(
+            copies.as_slice()?.as_chunks().0.to_vec(),
+        )))
     }
 }
 
@@ -109,6 +145,68 @@ impl PyTies {
         })
     }
 
+    /// Does one of several shares of the linking, and leaves its notes under an empty `folder`.
+    #[staticmethod]
+    #[allow(clippy::too_many_arguments, reason = "Python passes no structs")]
+    fn write_notes(
+        py: Python<'_>,
+        runtime: &Runtime,
+        store: &PyStore,
+        duplicates: &PyDuplicates,
+        rules: &PyRules,
+        index_bytes: usize,
+        share: (usize, usize),
+        folder: PathBuf,
+    ) -> PyResult<()> {
+        runtime.run(py, |control| {
+            let passes = Pass::within(&store.0, &rules.sampler, index_bytes);
+            let passes = Pass::share(&passes, share.0, share.1);
+            let ledger = Ledger::new(&store.0, Some(&folder));
+            link::link(
+                &store.0,
+                &duplicates.0,
+                &rules.rules,
+                &passes,
+                &ledger,
+                control,
+            )
+        })
+    }
+
+    /// Each page's number, its first read and the read after its last.
+    #[staticmethod]
+    fn pages(store: &PyStore) -> Vec<(usize, usize, usize)> {
+        let paging = Paging::of(&store.0);
+        let page = |page| {
+            let reads = paging.reads(&store.0, page);
+            (page, reads.start, reads.end)
+        };
+        (0..paging.pages()).map(page).collect()
+    }
+
+    /// Writes some `pages` of ties under `folder`, from the notes under all of `sources`.
+    #[staticmethod]
+    fn sum_notes(
+        py: Python<'_>,
+        runtime: &Runtime,
+        pages: Vec<(usize, usize, usize)>,
+        sources: Vec<PathBuf>,
+        folder: PathBuf,
+    ) -> PyResult<()> {
+        runtime.run(py, |control| {
+            pages.par_iter().try_for_each(|&(page, start, end)| {
+                control.check()?;
+                link::sum_up(page, start..end, &sources, &folder)
+            })
+        })
+    }
+
+    /// The ties whose pages are all under `folder`.
+    #[staticmethod]
+    fn summed(folder: PathBuf) -> Self {
+        Self(Ties::Spilled(folder))
+    }
+
     /// Gathers the reads into tiles of about `length` bases, and sums the evidence between them.
     fn tile(
         &self,
@@ -133,6 +231,7 @@ impl PyTies {
                 Tiling {
                     labels,
                     tiles: masses.len(),
+                    first_read: 0,
                 },
                 graph.into(),
             ))
@@ -142,11 +241,12 @@ impl PyTies {
 
 type Decision<'py> = (Bound<'py, PyArray1<i32>>, Bound<'py, PyArray1<u8>>, usize);
 
-/// Every read's tile.
+/// The tile of every read, or of those in a section of the store.
 #[pyclass(frozen, module = "metabin_rs._core")]
 pub struct Tiling {
     labels: Vec<u32>,
     tiles: usize,
+    first_read: usize,
 }
 
 impl Tiling {
@@ -174,6 +274,29 @@ impl Tiling {
 
 #[pymethods]
 impl Tiling {
+    #[new]
+    fn new(labels: PyReadonlyArray1<i32>, tiles: usize, first_read: usize) -> PyResult<Self> {
+        let labels = indices(labels.as_slice()?, tiles, true)?.to_vec();
+        Ok(Self {
+            labels,
+            tiles,
+            first_read,
+        })
+    }
+
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyArray1<i32>>, usize, usize) {
+        (self.tiles(py), self.tiles, self.first_read)
+    }
+
+    /// The tiles of the reads from `start` up to `end`.
+    fn section(&self, start: usize, end: usize) -> Self {
+        Self {
+            labels: self.labels[start..end].to_vec(),
+            tiles: self.tiles,
+            first_read: self.first_read + start,
+        }
+    }
+
     /// Each read's tile, or -1 for a duplicate or a read that overlaps no other.
     fn tiles<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i32>> {
         signed(py, self.labels.clone())
@@ -193,7 +316,7 @@ impl Tiling {
         matrix(
             py,
             runtime.run(py, |control| {
-                composition::count(&store.0, &self.labels, &to, count, control)
+                composition::count(&store.0, self.first_read, &self.labels, &to, count, control)
             })?,
         )
     }

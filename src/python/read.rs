@@ -111,9 +111,38 @@ fn load_reads(
     Ok((PyStore(store), PyLedger(ledger)))
 }
 
+#[pyfunction]
+fn save_part(
+    py: Python<'_>,
+    runtime: &Runtime,
+    path: PathBuf,
+    store: &PyStore,
+    ledger: &PyLedger,
+) -> PyResult<()> {
+    runtime.run(py, |control| {
+        io::save_part(&path, &store.0, &ledger.0, control)
+    })
+}
+
+#[pyfunction]
+fn gather_parts(
+    py: Python<'_>,
+    runtime: &Runtime,
+    paths: Vec<PathBuf>,
+    scratch: PathBuf,
+    memory: usize,
+) -> PyResult<(PyStore, PyLedger)> {
+    let (store, ledger) = runtime.run(py, |control| {
+        io::gather_parts(&paths, &scratch, memory, control)
+    })?;
+    Ok((PyStore(store), PyLedger(ledger)))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Inputs>()?;
     module.add_class::<PyLedger>()?;
     module.add_function(wrap_pyfunction!(check_start, module)?)?;
+    module.add_function(wrap_pyfunction!(save_part, module)?)?;
+    module.add_function(wrap_pyfunction!(gather_parts, module)?)?;
     module.add_function(wrap_pyfunction!(load_reads, module)?)
 }

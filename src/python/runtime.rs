@@ -46,6 +46,14 @@ impl Runtime {
         let pool = pool.map_err(|error| MetabinError::new_err(error.to_string()))?;
         Ok(Self { pool, on_progress })
     }
+
+    /// Gives freed memory back to the system now. The allocator would keep it for some seconds.
+    fn release_memory(&self, py: Python<'_>) {
+        py.detach(|| {
+            self.pool.broadcast(|_| mimalloc::collect(true));
+            mimalloc::collect(true);
+        });
+    }
 }
 
 impl Runtime {

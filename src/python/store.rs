@@ -1,11 +1,14 @@
 //! The read store as an opaque handle.
 
+use std::path::PathBuf;
+
 use pyo3::prelude::*;
 
+use super::runtime::Runtime;
 use crate::store::{Chunk, Store};
 
 /// Every read of a run, packed.
-#[pyclass(frozen, name = "Store", module = "metabin_rs._core")]
+#[pyclass(name = "Store", module = "metabin_rs._core")]
 pub struct PyStore(pub Store);
 
 #[pymethods]
@@ -33,5 +36,34 @@ impl PyStore {
     #[getter]
     fn nbytes(&self) -> usize {
         self.0.chunks().iter().map(Chunk::bytes).sum()
+    }
+
+    /// Each chunk's first read, and last the number of reads.
+    fn chunk_starts(&self) -> Vec<usize> {
+        let starts = (0..self.0.chunks().len()).map(|chunk| self.0.reads_of(chunk).start);
+        starts.chain([self.0.reads()]).collect()
+    }
+
+    /// Moves the bases to a new file. Stages that look at them need `restore` or `open` first.
+    fn park(&mut self, py: Python<'_>, runtime: &Runtime, path: PathBuf) -> PyResult<()> {
+        runtime.run(py, |control| self.0.park(&path, control))
+    }
+
+    /// Brings the bases back, if they are parked.
+    fn restore(&mut self, py: Python<'_>, runtime: &Runtime) -> PyResult<()> {
+        runtime.run(py, |control| self.0.restore(control))
+    }
+
+    /// The store that was parked at `path`, or its chunks from one number up to another.
+    #[staticmethod]
+    #[pyo3(signature = (runtime, path, chunks=None))]
+    fn open(
+        py: Python<'_>,
+        runtime: &Runtime,
+        path: PathBuf,
+        chunks: Option<(usize, usize)>,
+    ) -> PyResult<Self> {
+        let chunks = chunks.map(|(start, end)| start..end);
+        runtime.run(py, |control| Store::open(&path, chunks, control).map(Self))
     }
 }

@@ -9,7 +9,8 @@ use crate::index::Sampler;
 use crate::link::Survey;
 use crate::profile::tetramers;
 
-/// Bases checked, errors among them, and the sorted stack sizes, on a share of the index.
+/// On a share of the index: bases checked, errors among them, the sorted stack sizes, and the
+/// seeds that each stack stands for.
 #[pyfunction]
 pub fn survey<'py>(
     py: Python<'py>,
@@ -17,13 +18,14 @@ pub fn survey<'py>(
     store: &PyStore,
     seed_length: usize,
     radius: usize,
-) -> PyResult<(u64, u64, Bound<'py, PyArray1<u32>>)> {
+) -> PyResult<(u64, u64, Bound<'py, PyArray1<u32>>, u64)> {
     let sampler = Sampler::new(seed_length, radius)?;
     let found = runtime.run(py, |control| Survey::take(&store.0, sampler, control))?;
     Ok((
         found.checked,
         found.errors,
         found.stack_sizes.into_pyarray(py),
+        found.scale,
     ))
 }
 

@@ -2,24 +2,23 @@
 
 use std::ops::Range;
 
+use super::layout::Layout;
 use super::planes::{Planes, low_bits};
-use crate::cache::{exact, prefetch};
+use crate::archive::{put, take};
+use crate::cache::exact;
 
 /// Blank bases before the first read and after the last, so that a window may hang over either.
 pub const MARGIN: usize = 256;
 
 /// Reads packed end to end. A *position* counts bases from the start of the leading margin.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Chunk {
     /// The sample that these reads belong to.
     pub sample: u32,
     /// Whether reads `2i` and `2i + 1` are mates.
     pub paired: bool,
-    reads: usize,
+    layout: Layout,
     blocks: Vec<Planes>,
-    /// Where each read starts, and where the last ends. Empty when all are `stride` long.
-    starts: Vec<u32>,
-    stride: usize,
     /// The blocks that hold letters other than bases, in order, each with a mask of them.
     unknown: Vec<[u64; 2]>,
 }
@@ -35,24 +34,17 @@ impl Chunk {
             starts.push(u32::try_from(packer.position()).expect("a chunk is under 2^32 bases"));
         }
         let (blocks, unknown) = packer.finish();
-        let reads = starts.len() - 1;
-        let stride = starts.get(1).map_or(0, |end| *end - starts[0]);
-        if starts.windows(2).all(|pair| pair[1] - pair[0] == stride) {
-            starts.clear();
-        }
         Self {
             sample,
             paired,
-            reads,
+            layout: Layout::new(&starts),
             blocks,
-            starts: exact(&starts),
-            stride: stride as usize,
             unknown,
         }
     }
 
     pub fn reads(&self) -> usize {
-        self.reads
+        self.layout.reads()
     }
 
     /// The number of reads in a fragment: two for pairs, else one.
@@ -62,31 +54,22 @@ impl Chunk {
 
     /// The number of pairs, or of single reads.
     pub fn fragments(&self) -> usize {
-        self.reads / self.mates()
+        self.reads() / self.mates()
     }
 
     pub fn bases(&self) -> usize {
-        self.start(self.reads) - MARGIN
+        self.layout.bases()
     }
 
     /// The memory held, in bytes.
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.blocks) + size_of_val(&*self.starts) + size_of_val(&*self.unknown)
-    }
-
-    #[inline(always)]
-    fn start(&self, read: usize) -> usize {
-        if self.starts.is_empty() {
-            MARGIN + read * self.stride
-        } else {
-            self.starts[read] as usize
-        }
+        size_of_val(&*self.blocks) + self.layout.bytes() + size_of_val(&*self.unknown)
     }
 
     /// The positions that `read` covers.
     #[inline(always)]
     pub fn span(&self, read: usize) -> Range<usize> {
-        self.start(read)..self.start(read + 1)
+        self.layout.span(read)
     }
 
     /// The 64 bases from `position` on.
@@ -126,15 +109,12 @@ impl Chunk {
 
     #[inline(always)]
     pub(super) fn prefetch_span(&self, read: usize) {
-        if !self.starts.is_empty() {
-            prefetch(&self.starts, read);
-        }
+        self.layout.prefetch(read);
     }
 
-    /// The blocks that `read` lies in.
+    /// The blocks that `span` lies in.
     #[inline(always)]
-    pub(super) fn blocks_of(&self, read: usize) -> &[Planes] {
-        let span = self.span(read);
+    pub(super) fn blocks_of(&self, span: Range<usize>) -> &[Planes] {
         &self.blocks[span.start / 64..span.end.div_ceil(64)]
     }
 
@@ -145,6 +125,30 @@ impl Chunk {
             _ => b'N',
         };
         self.span(read).map(letter).collect()
+    }
+
+    /// Frees all but the reads' lengths.
+    pub(super) fn drop_bases(&mut self) {
+        (self.blocks, self.unknown) = (Vec::new(), Vec::new());
+    }
+
+    /// Adds the chunk to a record of an archive.
+    pub fn encode(&self, record: &mut Vec<u8>) {
+        put(record, &[self.sample, self.paired.into()]);
+        self.layout.encode(record);
+        put(record, &self.blocks);
+        put(record, &self.unknown);
+    }
+
+    pub fn decode(record: &mut &[u8]) -> Self {
+        let header = take::<u32>(record);
+        Self {
+            sample: header[0],
+            paired: header[1] == 1,
+            layout: Layout::decode(record),
+            blocks: take(record),
+            unknown: take(record),
+        }
     }
 }
 

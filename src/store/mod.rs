@@ -1,16 +1,20 @@
 //! The read store: every read of a run at two bits a base, numbered in input order.
 
 mod chunk;
+mod fetch;
+mod layout;
+mod parking;
 mod planes;
 mod trim;
 
 use std::ops::Range;
 
 pub use chunk::{Chunk, MARGIN};
+pub use fetch::Place;
 pub use planes::{Planes, low_bits};
 pub use trim::pack_trimmed;
 
-use crate::cache::prefetch;
+use crate::archive::Archive;
 use crate::error::{Error, Result};
 
 /// The longest read accepted: an offset in a read has 15 bits in the index.
@@ -19,8 +23,6 @@ pub const MAX_READ_LENGTH: usize = 32_000;
 pub const MAX_READS: usize = 4_000_000_000;
 /// The directory has an entry for every 2^10 reads.
 const DIRECTORY_SHIFT: usize = 10;
-/// Reads are fetched into the cache this many at a time.
-const BURST: usize = 16;
 
 /// All reads. Read numbers and fragment numbers both run through the chunks without gaps.
 #[derive(Debug, Default)]
@@ -30,6 +32,8 @@ pub struct Store {
     first_fragment: Vec<u32>,
     /// The chunk that holds every 1,024th read.
     directory: Vec<u32>,
+    /// Where the bases are, while they are not in memory.
+    parked: Option<Archive>,
 }
 
 impl Store {
@@ -54,6 +58,7 @@ impl Store {
             first_read,
             first_fragment,
             directory,
+            parked: None,
         })
     }
 
@@ -100,31 +105,5 @@ impl Store {
             chunk += 1;
         }
         (chunk, (read - self.first_read[chunk]) as usize)
-    }
-
-    /// Call it with each `at` in turn before looking at the bases of `read(items[at])`: it keeps
-    /// the reads that come next on their way into the cache.
-    ///
-    /// A prefetch holds up the CPU while its page is looked up. In a burst, those waits overlap.
-    #[inline(always)]
-    pub fn fetch_ahead<T>(&self, items: &[T], at: usize, read: impl Fn(&T) -> u32) {
-        if !at.is_multiple_of(BURST) {
-            return;
-        }
-        let burst = |n: usize| items.iter().skip(at + n * BURST).take(BURST);
-        let mut places: [&[Planes]; BURST] = [&[]; BURST];
-        for (place, item) in places.iter_mut().zip(burst(1)) {
-            let (chunk, read) = self.locate(read(item));
-            *place = self.chunks[chunk].blocks_of(read);
-        }
-        for blocks in places {
-            // A short read has no cache lines but its first and last.
-            prefetch(blocks, 0);
-            prefetch(blocks, blocks.len().saturating_sub(1));
-        }
-        for item in burst(2) {
-            let (chunk, read) = self.locate(read(item));
-            self.chunks[chunk].prefetch_span(read);
-        }
     }
 }

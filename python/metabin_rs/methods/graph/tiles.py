@@ -31,7 +31,7 @@ class Tiles:
     @classmethod
     def of(cls, store: _core.Store, rules: _core.OverlapRules, context: Context) -> Self:
         runtime = context.runtime
-        room = max(store.bases // 3, 64 << 20)
+        room = max(store.bases * 3 // 8, 64 << 20)
         with context.stage("linking reads"):
             duplicates = _core.Duplicates(runtime, store, room)
             ties = _core.Ties(runtime, store, duplicates, rules, room, None)

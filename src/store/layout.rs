@@ -1,0 +1,121 @@
+//! Where each read of a chunk starts.
+//!
+//! Most reads have one length, so a start is a multiple of it, shifted by the *odd* reads before.
+//! That takes two bits a read and four bytes an odd read, and mostly stays in the cache.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::archive::{put, take};
+use crate::cache::{exact, prefetch};
+
+/// The reads that one mark describes.
+const MARKED: usize = 32;
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Mark {
+    /// A bit for each read that is odd.
+    odd: u32,
+    /// The odd reads before these.
+    before: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    /// Empty if no read is odd.
+    marks: Vec<Mark>,
+    /// What to add to a multiple of `stride` after each number of odd reads, modulo 2^32.
+    shifts: Vec<u32>,
+    reads: u32,
+    stride: u32,
+    /// Where the first read starts, and where the last ends.
+    limits: [u32; 2],
+}
+
+impl Layout {
+    /// `starts` ends with the end of the last read.
+    pub fn new(starts: &[u32]) -> Self {
+        let lengths = starts.windows(2).map(|pair| pair[1] - pair[0]);
+        // This vote finds the length of the majority, if there is one.
+        let (stride, _) = lengths.clone().fold((0, 0), |(usual, lead), length| {
+            if lead == 0 || length == usual {
+                (length, lead + 1)
+            } else {
+                (usual, lead - 1)
+            }
+        });
+        let reads = lengths.len();
+        let mut marks = vec![Mark::zeroed(); reads.div_ceil(MARKED)];
+        let mut shifts = vec![starts[0]];
+        for (read, _) in lengths.enumerate().filter(|(_, length)| *length != stride) {
+            marks[read / MARKED].odd |= 1 << (read % MARKED);
+            shifts.push(starts[read + 1].wrapping_sub(stride.wrapping_mul(read as u32 + 1)));
+        }
+        let mut before = 0;
+        for mark in &mut marks {
+            mark.before = before;
+            before += mark.odd.count_ones();
+        }
+        Self {
+            marks: if before == 0 { Vec::new() } else { marks },
+            shifts: exact(&shifts),
+            reads: reads as u32,
+            stride,
+            limits: [starts[0], starts[reads]],
+        }
+    }
+
+    pub fn reads(&self) -> usize {
+        self.reads as usize
+    }
+
+    pub fn bases(&self) -> usize {
+        (self.limits[1] - self.limits[0]) as usize
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.marks) + size_of_val(&*self.shifts)
+    }
+
+    #[inline(always)]
+    pub fn span(&self, read: usize) -> Range<usize> {
+        let [before, after] = match self.marks.get(read / MARKED) {
+            None => [self.limits[0]; 2],
+            Some(mark) => {
+                let bit = 1 << (read % MARKED);
+                let rank = (mark.before + (mark.odd & (bit - 1)).count_ones()) as usize;
+                let next = rank + usize::from(mark.odd & bit != 0);
+                [self.shifts[rank], self.shifts[next]]
+            }
+        };
+        let even = self.stride.wrapping_mul(read as u32);
+        let end = even.wrapping_add(self.stride).wrapping_add(after);
+        even.wrapping_add(before) as usize..end as usize
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, read: usize) {
+        if !self.marks.is_empty() {
+            prefetch(&self.marks, read / MARKED);
+        }
+    }
+
+    pub fn encode(&self, record: &mut Vec<u8>) {
+        put(record, &self.marks);
+        put(record, &self.shifts);
+        put(record, &[[self.reads, self.stride], self.limits]);
+    }
+
+    pub fn decode(record: &mut &[u8]) -> Self {
+        let (marks, shifts, rest) = (take(record), take(record), take::<[u32; 2]>(record));
+        Self {
+            marks,
+            shifts,
+            reads: rest[0][0],
+            stride: rest[0][1],
+            limits: rest[1],
+        }
+    }
+}
