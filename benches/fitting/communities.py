@@ -23,7 +23,7 @@ def _protocol(rng: Generator, kind: str) -> Protocol:
     def sometimes(chance: float, low: float, high: float) -> float:
         return _log_uniform(rng, low, high) * (rng.random() < chance)
 
-    length = int(rng.choice([50, 70, 76, 80, 100, 100, 125, 150, 150, 151, 250, 300]))
+    length = int(rng.choice([50, 70, 76, 80, 100, 100, 125, 150, 150, 151, 200, 250, 300]))
     insert = rng.uniform(max(190, 1.4 * length), max(420, 2.4 * length))
     biased = kind == "small" or rng.random() < 0.62
     noisiest = 0.9 if kind == "small" else 0.3
@@ -38,7 +38,6 @@ def _protocol(rng: Generator, kind: str) -> Protocol:
         gc_optimum=(0.38, 0.6),
         replication=(1, rng.uniform(1.2, 2.5)) if biased else 1,
         depth_noise=_log_uniform(rng, 0.04, noisiest) * biased,
-        plasmid_copies=(1, 5) if biased else 1,
         variant_share=(0.02, 0.5) if rng.random() < (0.55 if biased else 0.15) else 0,
         variant_divergence=(0.0002, 0.015),
         variants=int(rng.choice([1, 1, 2])),
@@ -54,7 +53,7 @@ def _members(rng: Generator, sources: list[Source], kind: str) -> list[Source]:
     sizes = Counter(genus for genus, _ in {(s.genus, s.species) for s in sources})
     large = sorted(genus for genus, size in sizes.items() if size > 1)
     genera, strangers = {
-        "sisters": (rng.integers(2, 5), rng.integers(0, 4)),
+        "sisters": (rng.integers(2, 6), rng.integers(0, 4)),
         "diverse": (rng.integers(0, 3), rng.integers(10, 32)),
         "few": (rng.integers(0, 2), rng.integers(1, 5)),
         "small": (rng.integers(0, 2), rng.integers(2, 12)),
@@ -131,5 +130,7 @@ def draw(sources: list[Source], index: int) -> tuple[list[Genome], Protocol]:
             strains += [_strain(rng, pieces, donor) for _ in range(rng.integers(1, 3))]
         for strain, part in zip(strains, rng.dirichlet([2] * len(strains)), strict=True):
             by_sample = depth * part * rng.dirichlet([evenness] * samples)
-            genomes.append(Genome(member.species, strain, by_sample.tolist()))
+            for place, piece in enumerate(strain):
+                copies = _log_uniform(rng, 0.8, 5) if place and protocol.depth_noise else 1
+                genomes.append(Genome(member.species, [piece], (copies * by_sample).tolist()))
     return genomes, protocol

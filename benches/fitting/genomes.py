@@ -29,13 +29,18 @@ class Source:
         return sum(map(len, self.sequences))
 
     def part(self, start: float, share: float) -> list[bytes]:
-        """The stretches whose homologues lie in one arc of the genus's first genome."""
-        pieces = []
+        """The chromosome cut down to the homologues of one arc of the genus's first genome, and
+        then the plasmids, cut down less."""
+        sizes = np.array([len(sequence) for sequence in self.sequences])
+        closed = sizes[sizes > 0.1 * sizes.max()].sum() > 0.8 * sizes.sum() and len(sizes) < 12
+        chromosome, plasmids = [], []
         for sequence, places in zip(self.sequences, self.places, strict=True):
-            kept = (places - start) % 1 < share
-            ends = np.flatnonzero(np.diff(kept, prepend=False, append=False)) * WINDOW
-            pieces += [sequence[a:b] for a, b in ends.reshape(-1, 2)]
-        return [piece for piece in pieces if len(piece) > 1000] or [self.sequences[0][:WINDOW]]
+            if closed and len(sequence) < 0.1 * sizes.max():
+                plasmids.append(sequence[: max(int(len(sequence) * share**0.7), 3000)])
+            else:
+                kept = np.flatnonzero((places - start) % 1 < share) * WINDOW
+                chromosome += [sequence[at : at + WINDOW] for at in kept]
+        return [b"".join(chromosome) or self.sequences[0][:WINDOW], *plasmids]
 
 
 def _words(sequence: bytes) -> tuple[NDArray[np.int64], NDArray[np.intp]]:

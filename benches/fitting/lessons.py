@@ -20,7 +20,8 @@ from metabin_rs.methods.graph.joining import Joining
 from metabin_rs.methods.graph.merging import Merging
 from metabin_rs.methods.graph.model import Network
 from metabin_rs.methods.graph.overlaps import choose_seeds, overlap_rules
-from metabin_rs.methods.graph.placing import Placing
+from metabin_rs.methods.graph.placing import BlockPlacing, Placing
+from metabin_rs.methods.graph.refining import Refining
 from metabin_rs.methods.graph.stage import Setting, score
 from metabin_rs.methods.graph.tiles import Tiles
 from metabin_rs.options import Options
@@ -30,7 +31,7 @@ from metabin_rs.simulation import Genome, Protocol
 from .descent import Examples
 
 # The most choices kept from one round on one community.
-KEPT = {Joining: 2_500, Merging: 900, Placing: 2_500}
+KEPT = {Joining: 2_500, Merging: 1_000, BlockPlacing: 700, Placing: 1_500, Refining: 5_000}
 
 
 @dataclass(frozen=True)
@@ -111,9 +112,9 @@ def pair_lessons(
 
 
 def placing_lessons(
-    stage: Placing, table: Floats, network: Network | None, rng: Generator
+    stage: Placing | Refining, table: Floats, network: Network | None, rng: Generator
 ) -> list[Examples]:
-    """Runs the placing. `table` has the reads of its groups by species."""
+    """Runs a stage that chooses bins. `table` has the reads of its groups by species."""
     lessons, shares = [], _shares(table)
     for pairs in stage.rounds():
         species: Labels = (
@@ -122,7 +123,7 @@ def placing_lessons(
         due = shares[pairs[:, 0], species[pairs[:, 1]]]
         logits = score(stage, network, len(pairs)) if network else _tutor(due, rng) + 3 * due
         worth = (stage.groups.seeds[stage.doubtful] / stage.setting.read_length) ** 0.5 / 10
-        rows, weight = _thin(worth * (stage.options >= 0).any(axis=1), KEPT[Placing], rng)
+        rows, weight = _thin(worth * (stage.options >= 0).any(axis=1), KEPT[type(stage)], rng)
         present = stage.options[rows] >= 0
         chosen = (np.cumsum(stage.options >= 0) - 1).reshape(stage.options.shape)[rows][present]
         described = stage.describe(chosen)

@@ -30,7 +30,7 @@ def bin_store(store: _core.Store, context: Context, options: Options) -> Binning
         with context.stage("counting 4-mers"):
             grouping = Grouping.of(tiles, joining.groups, model, setting)
         with context.stage("clustering"):
-            clusters = grouping.cluster()
+            clusters = grouping.cluster(count=options.bins)
         with context.stage("placing"):
             binning = grouping.label(*grouping.place(clusters))
     found = {"w": w, "radius": radius, **vars(library), "duplicates": len(tiles.duplicates)}

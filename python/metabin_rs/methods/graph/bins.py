@@ -4,10 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
+from .arrays import Labels, follow, number
 from .groups import Groups
 
 # A cluster this long is a genome, or a good part of one.
 GENOME = 100_000
+# Where fewer reads than this hold a seed, mates overlap each other and nothing else.
+THINNEST = 0.7
 # A shorter one must be at least this long, and hold each seed in this many reads.
 SMALLEST, LEAST_DEPTH = 2_000, 4.0
 # It is a whole molecule if fewer mates and links leave it than this many times its depth. An end
@@ -27,4 +30,9 @@ def are_bins(clusters: Groups, runtime: _core.Runtime) -> NDArray[np.bool_]:
     whole = leaving < LOOSE_ENDS * depth
     large = clusters.seeds >= LARGE_SHARE * clusters.seeds.sum(dtype=np.float64)
     small = (clusters.length >= SMALLEST) & (depth >= LEAST_DEPTH) & (whole | large)
-    return np.asarray((clusters.length >= GENOME) | small)
+    return np.asarray(((clusters.length >= GENOME) & (depth >= THINNEST)) | small)
+
+
+def found_bins(clusters: Groups, runtime: _core.Runtime) -> Labels:
+    """The bin of each member of the clusters, or -1."""
+    return follow(clusters.membership, number(are_bins(clusters, runtime)))

@@ -36,6 +36,10 @@ class Groups:
     def __len__(self) -> int:
         return len(self.graph)
 
+    def pooled(self, labels: Labels, count: int, runtime: _core.Runtime) -> Self:
+        """The level at which each group has become its label, or is gone if it has none."""
+        return self.of(self.graph.contract(runtime, labels, count), runtime, labels)
+
     def joined(self, pairs: Labels, runtime: _core.Runtime) -> tuple[Self, Labels]:
         """The level at which each pair is one group, and the new number of every group."""
         graph, labels = self.graph.join(runtime, np.ascontiguousarray(pairs))

@@ -32,7 +32,8 @@ SCHEDULE = (
     *[(0.65, 2_000)] * 2,
     *[(0.5, 2_000)] * 4,
 )
-SHORTEST = SCHEDULE[0][1]
+# The clusters after this many rounds are the *blocks*.
+SURE_ROUNDS = 6
 # The rounds before which the library's biases are learnt again.
 REFITS = (2, 5, 10)
 # A cluster is compared with so many that it touches, so many near it, and so many of the longest.
@@ -52,19 +53,26 @@ class Merging:
     ) -> None:
         self.groups, self.measures, self.setting = groups, measures, setting
         self._measured = np.flatnonzero(measured >= 0)
-        self._needed = 1.0
+        self.history = [groups.membership]
+        """Each group's cluster at the start, and after each round."""
+        self.blocks, self._needed = groups, 1.0
         self._pairs: Labels = np.empty((0, 2), np.int32)
 
     def rounds(self) -> Iterator[Labels]:
         for index, (self._needed, shortest) in enumerate(SCHEDULE):
-            yield self.propose(self.groups.length >= shortest, index)
+            yield self.propose(self.groups.length >= shortest, index, refit=index in REFITS)
+            self.history.append(self.groups.membership)
+            if index < SURE_ROUNDS:
+                self.blocks = self.groups
 
-    def propose(self, active: np.typing.NDArray[np.bool_], index: int) -> Labels:
-        """The pairs among the `active` clusters that are worth a look in round `index`."""
+    def propose(
+        self, active: np.typing.NDArray[np.bool_], seed: int, refit: bool = False
+    ) -> Labels:
+        """The pairs among the `active` clusters that are worth a look. `seed` varies them."""
         setting, clusters = self.setting, self.groups
         rows, ids = number(active), np.flatnonzero(active).astype(np.int32)
         labels = follow(clusters.membership[self._measured], rows)
-        if index in REFITS:
+        if refit:
             self.measures = self.measures.refitted(labels, len(ids), setting)
         self._profiles = profiles = self.measures.profiles.pooled(labels, len(ids))
 
@@ -76,7 +84,7 @@ class Merging:
             lambda r: nearest(points[r], points[longest], NEAR_LONG, place[r]), len(ids), 1024
         )
         near = np.hstack(
-            [near_in_cells(points, NEAR, index, setting), follow(np.vstack(near_long), longest)]
+            [near_in_cells(points, NEAR, seed, setting), follow(np.vstack(near_long), longest)]
         )
         clusters.graph.prepare(setting.runtime)
         proposed = np.stack([np.repeat(ids, near.shape[1]), follow(near.ravel(), ids)], axis=1)

@@ -1,4 +1,4 @@
-"""The fitted part of the method: three small networks, and the axes of composition."""
+"""The fitted part of the method: four small networks, and the axes of composition."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +10,7 @@ import numpy as np
 from .arrays import Floats
 
 MODEL_FILE = Path(__file__).with_name("model.npz")
-STAGES = ("join", "merge", "place")
+STAGES = ("join", "merge", "place", "refine")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What sets of groups look like: their composition, their depth, and their share of each sample."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -97,10 +98,7 @@ class Profiles:
 
 
 _BAND_MEANS = np.stack(
-    [
-        (np.arange(AXES) >= a) & (np.arange(AXES) < b)
-        for a, b in zip(BANDS, BANDS[1:], strict=False)
-    ],
+    [(np.arange(AXES) >= a) & (np.arange(AXES) < b) for a, b in pairwise(BANDS)],
     axis=1,
 ).astype(np.float32)
 
@@ -141,10 +139,11 @@ def compare(one: Profiles, other: Profiles, apart: Floats, depth_noise: float) -
     total = apart[:, :-1].sum(axis=1)
     logs = [*(apart[:, :-1].T / variance), total / variance, total, one.weight, other.weight]
     for own in (one, other):
+        usual = np.maximum(own.moments[:, 4], np.float32(1e-3))
         scatter = own.moments[:, 3] - np.einsum("ij,ij->i", own.composition, own.composition)
         logs += [
-            np.maximum(scatter, 0) / own.moments[:, 4] + 10,
-            own.moments[:, 4],
+            np.maximum(scatter, 0) / usual + 10,
+            usual,
             own.depth_variance + 0.003,
         ]
     step = one.depth - other.depth

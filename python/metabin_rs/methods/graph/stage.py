@@ -1,4 +1,4 @@
-"""The shape that the three fitted stages share: propose, describe, score, decide."""
+"""The shape that the fitted stages share: propose, describe, score, decide."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor

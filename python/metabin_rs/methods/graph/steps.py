@@ -6,13 +6,16 @@ from typing import Self
 import numpy as np
 
 from ..binning import Binning
-from .arrays import Floats, Labels, follow, number, sum_rows
-from .bins import are_bins
+from .arrays import Floats, Labels, sum_rows
+from .bins import found_bins
+from .choice import trusted
+from .counting import exactly
 from .groups import Groups
 from .measures import Measures
 from .merging import Merging
 from .model import Model
-from .placing import TRUSTED, Placing
+from .placing import BlockPlacing, Placing
+from .refining import Refining
 from .stage import Setting, run
 from .tiles import Tiles
 
@@ -45,11 +48,19 @@ class Grouping:
         groups = Groups.of(joined.graph, setting.runtime)
         return cls(tiles, joined.membership, groups, measured, measures, model, setting)
 
-    def cluster(self, merging: Merging | None = None) -> Clusters:
-        merging = merging or Merging(self.groups, self.measured, self.measures, self.setting)
-        run(merging, self.model.networks["merge"])
-        kept = number(are_bins(merging.groups, self.setting.runtime))
-        return Clusters(follow(merging.groups.membership, kept), merging.measures)
+    def cluster(self, merging: Merging | None = None, count: int | None = None) -> Clusters:
+        """`count` is the number of bins, if it is known."""
+        networks, setting = self.model.networks, self.setting
+        merging = merging or Merging(self.groups, self.measured, self.measures, setting)
+        run(merging, networks["merge"])
+        if count:
+            return Clusters(
+                exactly(count, self.groups, merging, networks["merge"]), merging.measures
+            )
+        bins, measures = found_bins(merging.groups, setting.runtime), merging.measures
+        moving = BlockPlacing.of(merging.blocks, self.measured, measures, bins, setting)
+        run(moving, networks["place"])
+        return Clusters(moving.bins_of_groups(), measures)
 
     def place(self, clusters: Clusters, placing: Placing | None = None) -> tuple[Labels, Floats]:
         """Each group's likeliest bin, and the chance that it is right."""
@@ -61,8 +72,7 @@ class Grouping:
 
     def whole(self, bins: Labels, count: int) -> Groups:
         """The bins themselves, as groups."""
-        runtime = self.setting.runtime
-        return Groups.of(self.groups.graph.contract(runtime, bins, count), runtime)
+        return self.groups.pooled(bins, count, self.setting.runtime)
 
     def mixture(self, whole: Groups) -> np.typing.NDArray[np.float64]:
         """The share of each bin's reads whose rival is in the bin too."""
@@ -71,12 +81,14 @@ class Grouping:
 
     def label(self, bins: Labels, chances: Floats) -> Binning:
         """Hands each group's bin and chance down to its fragments."""
-        tiles, of_tile = self.tiles, self.of_tile
+        tiles = self.tiles
+        refining = Refining(tiles.groups, self.of_tile, self.groups, bins, chances, self.setting)
+        run(refining, self.model.networks["refine"])
         labels, confidence, alone = tiles.tiling.decide(
-            self.setting.runtime, tiles.store, tiles.duplicates, bins[of_tile], chances[of_tile]
+            self.setting.runtime, tiles.store, tiles.duplicates, refining.bins, refining.chances
         )
         count = int(bins.max(initial=-1)) + 1
-        held = np.where(chances >= np.float32(TRUSTED), bins, np.int32(-1))
+        held = trusted(bins, chances)
         whole = self.whole(held, count)
         counts = sum_rows(held[self.measured >= 0], self.measures.counts.astype(np.float32), count)
         return Binning(

@@ -1,0 +1,118 @@
+"""Fits the four networks in turn, each on the choices that its own last version led to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from metabin_rs.methods.graph.arrays import Floats, Labels, sum_rows
+from metabin_rs.methods.graph.bins import found_bins
+from metabin_rs.methods.graph.groups import Groups
+from metabin_rs.methods.graph.joining import Joining
+from metabin_rs.methods.graph.measures import Measures
+from metabin_rs.methods.graph.merging import Merging
+from metabin_rs.methods.graph.model import Model, Network
+from metabin_rs.methods.graph.placing import BlockPlacing, Placing
+from metabin_rs.methods.graph.refining import Refining
+from metabin_rs.methods.graph.stage import run
+from metabin_rs.methods.graph.steps import Grouping
+
+from .descent import Examples, fit
+from .lessons import Case, pair_lessons, placing_lessons
+
+# For each stage: its hidden layers, and the steps of descent after each pass over the communities.
+# The first pass, which the truth leads, takes only some of them and is not kept.
+PLANS = {
+    "join": ((32, 16), (3_000, 20_000)),
+    "merge": ((80, 32), (3_000, 8_000, 12_000, 30_000)),
+    "place": ((64, 32), (1_500, 4_000, 16_000)),
+    "refine": ((32, 16), (1_000, 8_000)),
+}
+
+
+@dataclass
+class Pupil:
+    """One community, as far as the last pass of each stage took it.
+
+    Each method runs one stage, and returns what the network faced.
+    """
+
+    case: Case
+    model: Model
+    rng: Generator
+    table: Floats
+    """Each group's reads by species."""
+    grouping: Grouping | None = None
+    clusters: tuple[Groups, Labels, Measures] | None = None
+    placed: tuple[Labels, Floats] | None = None
+
+    def join(self, network: Network | None) -> list[Examples]:
+        return pair_lessons(
+            Joining(self.case.tiles.groups, self.case.setting), self.case.table, network, self.rng
+        )
+
+    def _grouped(self) -> Grouping:
+        if not self.grouping:
+            joining = Joining(self.case.tiles.groups, self.case.setting)
+            run(joining, self.model.networks["join"])
+            self.grouping = Grouping.of(
+                self.case.tiles, joining.groups, self.model, self.case.setting
+            )
+            self.table = sum_rows(self.grouping.of_tile, self.case.table, len(joining.groups))
+        return self.grouping
+
+    def _merging(self) -> Merging:
+        grouping = self._grouped()
+        return Merging(grouping.groups, grouping.measured, grouping.measures, grouping.setting)
+
+    def merge(self, network: Network | None) -> list[Examples]:
+        return pair_lessons(self._merging(), self.table, network, self.rng)
+
+    def place(self, network: Network | None) -> list[Examples]:
+        grouping, setting = self._grouped(), self.case.setting
+        if not self.clusters:
+            merging = self._merging()
+            run(merging, self.model.networks["merge"])
+            self.clusters = (
+                merging.blocks,
+                found_bins(merging.groups, setting.runtime),
+                merging.measures,
+            )
+        blocks, bins, measures = self.clusters
+        moving = BlockPlacing.of(blocks, grouping.measured, measures, bins, setting)
+        table = sum_rows(blocks.membership, self.table, len(blocks))
+        lessons = placing_lessons(moving, table, network, self.rng)
+        placing = Placing(
+            grouping.groups, grouping.measured, measures, moving.bins_of_groups(), setting
+        )
+        lessons += placing_lessons(placing, self.table, network, self.rng)
+        self.placed = placing.bins, placing.chances
+        return lessons
+
+    def refine(self, network: Network | None) -> list[Examples]:
+        grouping, case = self._grouped(), self.case
+        self.place(self.model.networks["place"])
+        assert self.placed
+        refining = Refining(
+            case.tiles.groups, grouping.of_tile, grouping.groups, *self.placed, case.setting
+        )
+        return placing_lessons(refining, case.table, network, self.rng) if refining.count else []
+
+
+def enrol(cases: list[Case], model: Model) -> list[Pupil]:
+    return [
+        Pupil(case, model, np.random.default_rng(i), case.table) for i, case in enumerate(cases)
+    ]
+
+
+def teach(stage: str, pupils: list[Pupil], report: Callable[[str], object]) -> Network:
+    """The network of `stage`. The pupils' model must hold those of the stages before it."""
+    hidden, (first, *later) = PLANS[stage]
+    network = fit([e for pupil in pupils[::3] for e in getattr(pupil, stage)(None)], hidden, first)
+    lessons: list[Examples] = []
+    for steps in later:
+        lessons += [examples for pupil in pupils for examples in getattr(pupil, stage)(network)]
+        network = fit(lessons, hidden, steps)
+        report(f"{stage}: fitted on {sum(len(examples.weight) for examples in lessons):,} choices")
+    return network
