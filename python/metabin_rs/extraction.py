@@ -10,9 +10,10 @@ from .context import Context
 from .errors import FileError, UsageError
 from .inputs import Lane, Paths, StrPath, gather_lanes
 from .labels import keep_bins, least_percent, unbin_below
+from .methods.binning import NOWHERE
 from .output.folder import READ_FILES, SUMMARY, Folder
 from .output.summary import read_summary
-from .reads import NOWHERE, UNBINNED_NAME, LoadedLane, extract_bins
+from .reads import UNBINNED_NAME, LoadedLane, extract_bins
 from .reopen import read_labels
 
 

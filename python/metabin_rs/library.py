@@ -11,6 +11,8 @@ from metabin_rs.options import Options
 
 _SEED_LENGTH = 25
 _RADIUS = 4
+# Where no more reads than this share a seed, coverage has gaps.
+_FEW = 4
 # Reads too thin to check against each other are taken to be ordinary Illumina reads: the estimate
 # starts from one error in a hundred bases, which any real evidence outweighs.
 _PRIOR_ERRORS, _PRIOR_BASES = 1, 100
@@ -28,6 +30,8 @@ class Library:
     """The depth at the median read, among those that overlap another."""
     covered: int = 0
     """The bases of genome at which two or more reads share a seed."""
+    thin: int = 0
+    """Those of them at which only a few do."""
 
 
 def estimate(store: _core.Store, context: Context, options: Options) -> Library:
@@ -44,7 +48,8 @@ def estimate(store: _core.Store, context: Context, options: Options) -> Library:
         others = int(sizes[np.searchsorted(entries, entries[-1] / 2)]) - 1
         spanning = max(length - _SEED_LENGTH + 1, 1) / max(length, 1)
         depth = others / (spanning * (1 - error_rate) ** _SEED_LENGTH)
-    library = Library(length, error_rate, options.depth or depth, len(sizes) * scale)
+    covered, thin = len(sizes) * scale, int(np.count_nonzero(sizes <= _FEW)) * scale
+    library = Library(length, error_rate, options.depth or depth, covered, thin)
     logging.getLogger("metabin_rs").info(
         "reads of %d bp, %.2f%% errors, typical depth %.1fx",
         library.read_length,

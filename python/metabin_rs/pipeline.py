@@ -43,6 +43,7 @@ def bin_reads(
     memory: int | str | None = None,
     tmp_dir: StrPath | None = None,
     progress: bool = False,
+    executor: object = None,
 ) -> Result:
     """Sorts reads into one bin per species.
 
@@ -52,7 +53,7 @@ def bin_reads(
     `bins` is the number of bins, if it is known, and `options` overrides other estimates.
     Fragments under `min_confidence` stay unbinned; by default 0.5 for `graph`, and 0 for
     `metacluster4`. With `output`, that folder is checked before the work and written after it;
-    without, `Result.write` does so later. The last four arguments are those of `Context`.
+    without, `Result.write` does so later. The last five arguments are those of `Context`.
     """
     chosen = method_named(method)
     options = options or Options()
@@ -61,7 +62,8 @@ def bin_reads(
     least_percent(min_confidence)  # a bad one fails before the work
     output = output if output is None or isinstance(output, Output) else Output(output)
     given = {"r1": r1, "r2": r2, "single": single, "interleaved": interleaved, "samples": samples}
-    with Context(threads, memory, tmp_dir, progress) as context:
+    with Context(threads, memory, tmp_dir, progress, executor) as context:
+        chosen.preload()
         reads = _read(given, output, context)
         early = findings.read_length_note(reads.store)
         if early:

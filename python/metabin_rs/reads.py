@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from .cluster import lanes as cluster
 from .context import Context
 from .errors import FileError, InputError, UsageError
 from .inputs import DEFAULT_SAMPLE, Lane, Layout, StrPath, check_files
+from .methods.binning import NOWHERE
 
 log = logging.getLogger("metabin_rs")
 
 UNBINNED_NAME = "unbinned"
-NOWHERE = -2
-"""The label of a fragment that `write_bins` leaves out. The unbinned have -1."""
 CAMI_VERSION = "0.9.1"
 
 Sequences = Iterable[str | bytes]
@@ -67,10 +67,20 @@ class Reads:
     """
 
     def __init__(
-        self, lanes: Sequence[Lane], inputs: _core.Inputs, context: Context, *, rereadable: bool
+        self,
+        lanes: Sequence[Lane],
+        inputs: _core.Inputs,
+        context: Context,
+        *,
+        rereadable: bool,
+        shared: Sequence[cluster.SharedLane] = (),
     ) -> None:
-        self.store, self._ledger = _core.load_reads(
-            context.runtime, inputs, context.scratch, context.memory
+        """`shared` has the lanes again if a cluster's workers can read them."""
+        self._shared = shared
+        self.store, self._ledger = (
+            cluster.load(shared, context.workers, context)
+            if context.workers and shared
+            else _core.load_reads(context.runtime, inputs, context.scratch, context.memory)
         )
         self.samples = _sample_names(lanes)
         self.lanes = [
@@ -135,7 +145,9 @@ class Reads:
         """
         if self._inputs is None:
             raise UsageError("the reads came through a pipe and were not kept for writing bins")
-        return _write_bins(self._inputs, self.lanes, folder, labels, bin_names, context, True)
+        return _write_bins(
+            self._inputs, self.lanes, folder, labels, bin_names, context, True, self._shared
+        )
 
     def _labels(self, labels: ArrayLike, bins: int) -> NDArray[np.int32]:
         return _per_fragment("labels", labels, self.store.fragments, -1, bins - 1, np.int32)
@@ -144,7 +156,13 @@ class Reads:
 def load_reads(lanes: Sequence[Lane], context: Context, *, keep_streams: bool) -> Reads:
     """Read, check, trim and pack `lanes`. Writing bins from pipes needs `keep_streams`."""
     inputs = _open(lanes, context, keep_streams)
-    return Reads(lanes, inputs, context, rereadable=keep_streams or not inputs.has_pipes)
+    if inputs.has_pipes:
+        return Reads(lanes, inputs, context, rereadable=keep_streams)
+    shared = [
+        cluster.SharedLane(*layout, [path.resolve() for path in lane.paths])
+        for lane, layout in zip(lanes, _layouts(lanes), strict=True)
+    ]
+    return Reads(lanes, inputs, context, rereadable=True, shared=shared)
 
 
 def reads_from_sequences(
@@ -232,6 +250,7 @@ def _write_bins(
     bin_names: Sequence[str],
     context: Context,
     unbinned: bool,
+    shared: Sequence[cluster.SharedLane] = (),
 ) -> list[Path]:
     total = sum(lane.fragments for lane in lanes)
     checked = _per_fragment("labels", labels, total, NOWHERE, len(bin_names) - 1, np.int32)
@@ -248,7 +267,10 @@ def _write_bins(
         Path(folder, "bins").mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FileError(f"{error.filename}: {error.strerror}") from error
-    _core.write_bins(context.runtime, Path(folder), inputs, known, list(sets.values()), checked)
+    if context.workers and shared:
+        cluster.write_bins(context.workers, Path(folder), shared, known, [*sets.values()], checked)
+    else:
+        _core.write_bins(context.runtime, Path(folder), inputs, known, [*sets.values()], checked)
     return [path for files in sets.values() for mates in files for path in mates]
 
 

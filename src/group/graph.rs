@@ -177,6 +177,14 @@ impl<N: Node> Graph<N> {
         self.blocks.is_empty()
     }
 
+    /// The memory held, in bytes.
+    pub fn bytes(&self) -> usize {
+        let bytes = |b: &Block<N>| {
+            size_of_val(&*b.nodes) + size_of_val(&*b.starts) + size_of_val(&*b.edges)
+        };
+        self.blocks.iter().map(bytes).sum()
+    }
+
     /// The numbers of all nodes, in parallel.
     pub fn ids(&self) -> impl IndexedParallelIterator<Item = u32> + use<N> {
         (0..self.len() as u32)

@@ -24,7 +24,7 @@ const MAX_PAGES: usize = 128;
 const BATCH: usize = 256;
 const SPILL_BATCH: usize = 2048;
 /// Ties are fetched into the cache for this many notes at a time.
-const BURST: usize = 32;
+const BURST: usize = 8;
 
 /// What one stack tells of one read.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -72,8 +72,11 @@ fn apply(ties: &mut [Tie], first_read: usize, notes: &[Note]) {
         prefetch(cast_slice::<_, u8>(ties), at);
         prefetch(cast_slice::<_, u8>(ties), at + size_of::<Tie>() - 1);
     };
-    for burst in notes.chunks(BURST) {
-        for note in burst {
+    for note in notes.iter().take(2 * BURST) {
+        fetch(ties, note);
+    }
+    for (number, burst) in notes.chunks(BURST).enumerate() {
+        for note in notes.iter().skip((number + 2) * BURST).take(BURST) {
             fetch(ties, note);
         }
         for note in burst {

@@ -77,6 +77,11 @@ impl PyGraph {
         self.graph.len()
     }
 
+    #[getter]
+    fn nbytes(&self) -> usize {
+        self.graph.bytes()
+    }
+
     /// A row for each group: length, seeds, mean log2 depth, its spread, inner rivals, their rivalry.
     fn groups<'py>(
         &self,

@@ -1,6 +1,8 @@
 //! Runs a stage on the run's threads while Python's own thread watches for Ctrl-C.
 
+use std::ffi::c_long;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -47,11 +49,26 @@ impl Runtime {
         Ok(Self { pool, on_progress })
     }
 
-    /// Gives freed memory back to the system now. The allocator would keep it for some seconds.
+    /// Whether the whole process gives freed memory back to the system at once, which is slower.
+    /// Otherwise the allocator keeps it for some seconds, where numpy cannot reuse it.
+    #[staticmethod]
+    fn set_frugal(frugal: bool) {
+        const DELAY: mimalloc::sys::mi_option_t = mimalloc::sys::mi_option_purge_delay;
+        static USUAL: LazyLock<c_long> = LazyLock::new(|| mimalloc::option_get(DELAY));
+        let usual = *USUAL;
+        mimalloc::option_set(DELAY, if frugal { 0 } else { usual });
+    }
+
+    /// Gives back to the system what has been freed so far.
     fn release_memory(&self, py: Python<'_>) {
         py.detach(|| {
             self.pool.broadcast(|_| mimalloc::collect(true));
             mimalloc::collect(true);
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            // SAFETY: it takes no pointer, and locks the heaps that it trims. Numpy uses these.
+            unsafe {
+                nix::libc::malloc_trim(0);
+            }
         });
     }
 }

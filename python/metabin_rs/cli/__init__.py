@@ -6,6 +6,7 @@ the API as `metabin_rs.name`, which loads on first use.
 """
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -24,6 +25,8 @@ EXIT_DATA = 1
 EXIT_USAGE = 2
 # Shells report a death by signal as this plus the signal's number.
 EXIT_SIGNAL = 128
+# Imports make many objects and no garbage, and collecting at the usual rate slows them by a tenth.
+_GC_THRESHOLD = 50_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -40,6 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     # The run binds BLAS to one thread, so the pool that it starts on import would only spin.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    gc.set_threshold(_GC_THRESHOLD)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
             signal.signal(number, _terminate)

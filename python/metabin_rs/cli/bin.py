@@ -44,6 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--memory", metavar="SIZE", help="such as 8G (default: most of what the process is allowed)"
     )
     machine.add_argument("--tmp-dir", metavar="DIR", help="for temporary files (default: TMPDIR)")
+    machine.add_argument(
+        "--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers share --tmp-dir"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -59,5 +62,6 @@ def run(args: argparse.Namespace) -> None:
         memory=args.memory,
         tmp_dir=args.tmp_dir,
         progress=True,
+        executor=args.scheduler,
     )
     print(bin_table(result))

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 UNBINNED = -1
+NOWHERE = -2
+"""The label of a fragment that is left out when bins are written."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """The methods that users can name."""
 
 import importlib
+import threading
 from dataclasses import dataclass
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ..errors import UsageError
@@ -24,9 +26,15 @@ class Method:
     min_confidence: float
     """The default."""
 
+    def preload(self) -> None:
+        """Starts to import the method, and so scipy, while the caller goes on to read."""
+        threading.Thread(target=self._package).start()
+
+    def _package(self) -> ModuleType:
+        return importlib.import_module(f".{self.name}", __package__)
+
     def bin_store(self, store: "Store", context: "Context", options: "Options") -> "Binning":
-        package = importlib.import_module(f".{self.name}", __package__)
-        binning: Binning = package.bin_store(store, context, options)
+        binning: Binning = self._package().bin_store(store, context, options)
         return binning
 
 

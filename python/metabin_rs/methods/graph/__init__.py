@@ -21,7 +21,7 @@ def bin_store(store: _core.Store, context: Context, options: Options) -> Binning
     model = built_in()
     library = estimate(store, context, options)
     w, radius = choose_seeds(library, options.w)
-    tiles = Tiles.of(store, overlap_rules(library, w, radius), context)
+    tiles = Tiles.of(store, overlap_rules(library, w, radius), context, library)
     with ThreadPoolExecutor(context.threads) as pool:
         setting = Setting.of(store, library, context.runtime, pool)
         with context.stage("joining tiles"):

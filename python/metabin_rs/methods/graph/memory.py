@@ -1,0 +1,160 @@
+"""Fits the default method into the memory allowed. No choice made here changes a label.
+
+The costs are in bytes, and rounded up from the peaks measured on deep and shallow communities.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ... import _core
+from ...context import Context
+from ...errors import LimitError
+from ...library import Library
+
+_MB = 1 << 20
+# The interpreter and its libraries; and each thread's buffers, among them a page of ties.
+_FIXED, _THREAD, _THREAD_PER_READ = 110 * _MB, 20 * _MB, 0.5
+# What the allocator adds to the store, the index and the graphs, as a factor.
+_OVERHEAD = 1.15
+# For each read: its tie; the first, smallest tiles with their links; and its tile and label.
+_TIE, _FIRST_TILES, _LABELS = 20, 18, 5
+# For each tile: its share of the graph, until that is known, and the stages' arrays.
+_GRAPH, _TILE = 320, 220
+# Joining holds the tiles' graph and two smaller ones: so many times the first.
+_JOINING = 1.9
+# For each group: its 4-mers, its profiles and its candidates, and more for each sample.
+_GROUP, _GROUP_PER_SAMPLE = 3600, 48
+# The fewest covered bases to a tile, thinly covered bases to a group, and tiles to a deep group.
+_TILE_BASES, _THIN_GROUP_BASES, _DEEP_GROUP_TILES = 100, 200, 20
+# For each base: the index in two passes, which is the fastest, and in as many as are bearable.
+_INDEX, _LEAST_INDEX = 0.375, 0.03
+# For each base: the records of one sweep, likewise. Small inputs take one sweep.
+_RECORDS, _LEAST_RECORDS, _SMALL_RECORDS = 0.1, 0.02, 400 * _MB
+# No pass, sweep or section is worth making smaller.
+_SMALLEST = 8 * _MB
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The sizes that memory depends on, each foreseen until it is known, and what follows."""
+
+    memory: int
+    fixed: float
+    """What every stage holds."""
+    store: float
+    reads: int
+    bases: int
+    tiles: float
+    graph: float
+    groups: float
+    per_group: int
+
+    @classmethod
+    def of(cls, store: _core.Store, library: Library | None, context: Context) -> Self:
+        """Raises `LimitError` unless linking and tiling fit."""
+        covered, thin = (library.covered, library.thin) if library else (0, 0)
+        tiles = min(covered / _TILE_BASES, store.reads / 2)
+        lengths = max(store.nbytes - store.bases / 4, 0)
+        threads = context.threads * (_THREAD + _THREAD_PER_READ * store.reads)
+        plan = cls(
+            context.memory,
+            _FIXED + threads + lengths,
+            store.nbytes * _OVERHEAD,
+            store.reads,
+            store.bases,
+            tiles,
+            _GRAPH * tiles,
+            min(thin / _THIN_GROUP_BASES + tiles / _DEEP_GROUP_TILES, tiles),
+            _GROUP + _GROUP_PER_SAMPLE * store.samples,
+        )
+        plan._require(plan._least_to_tile)
+        return plan
+
+    def with_tiles(self, graph: _core.Graph) -> Self:
+        """Raises `LimitError` unless so many tiles fit."""
+        plan = replace(self, tiles=len(graph), graph=graph.nbytes)
+        plan._require(replace(plan, groups=0)._later)
+        return plan
+
+    def with_groups(self, count: int) -> Self:
+        """Raises `LimitError` unless so many groups fit."""
+        plan = replace(self, groups=count)
+        plan._require(plan._later)
+        return plan
+
+    @property
+    def spill(self) -> bool:
+        """Whether the ties go through files. They stay while that costs few more passes."""
+        linking = self.store + _INDEX / 4 * self.bases * _OVERHEAD
+        tiling = self._tiling + _RECORDS / 2 * self.bases * _OVERHEAD
+        return _TIE * self.reads + max(linking, tiling) > self._room
+
+    @property
+    def park(self) -> bool:
+        """Whether the bases go to a file once the reads are linked."""
+        linking = self._ties + _INDEX * self.bases * _OVERHEAD
+        tiling = self._ties + self._tiling + _RECORDS * self.bases * _OVERHEAD
+        return self.spill or self.store + max(linking, tiling, self._later) > self._room
+
+    @property
+    def index_bytes(self) -> int:
+        return _within(_INDEX * self.bases, self._room - self.store - self._ties)
+
+    @property
+    def record_bytes(self) -> int:
+        held = self._ties + self._tiling + (0 if self.park else self.store)
+        return _within(max(_RECORDS * self.bases, _SMALL_RECORDS), self._room - held)
+
+    @property
+    def sections(self) -> int:
+        """The parts in which a parked store is read back: each has its reads' tiles, twice."""
+        whole = self.store + 3 * _LABELS * self.reads
+        return math.ceil(whole / _within(whole, self._room - self._later + _TILE * self.tiles / 2))
+
+    @property
+    def _room(self) -> float:
+        return self.memory - self.fixed
+
+    @property
+    def _ties(self) -> int:
+        return 0 if self.spill else _TIE * self.reads
+
+    @property
+    def _tiling(self) -> float:
+        return max(_FIRST_TILES * self.reads, _LABELS * self.reads + self.graph * _OVERHEAD)
+
+    @property
+    def _least_to_tile(self) -> float:
+        linking = self.store + _LEAST_INDEX * self.bases
+        return max(linking, self._tiling + _LEAST_RECORDS * self.bases) + _SMALLEST
+
+    @property
+    def _later(self) -> float:
+        """The peak from joining to writing, without the store."""
+        graph = self.graph * _OVERHEAD
+        placing = graph + _TILE * self.tiles + self.per_group * self.groups
+        return _LABELS * self.reads + max(_JOINING * graph, placing)
+
+    def _require(self, room: float) -> None:
+        if room > self._room:
+            enough = math.ceil((self.fixed + max(self._least_to_tile, self._later)) / _MB)
+            raise LimitError(
+                f"binning these reads needs more than the {self.memory // _MB}M of memory allowed; "
+                f"about {enough}M would do"
+            )
+
+
+def worker_index_bytes(store: _core.Store, context: Context) -> int:
+    """The index of a cluster's worker, which holds the store and no ties."""
+    room = context.memory - _FIXED - context.threads * _THREAD - store.nbytes * _OVERHEAD
+    if room < _LEAST_INDEX * store.bases:
+        raise LimitError(
+            f"a worker has too little memory to hold the reads, which take {store.nbytes // _MB}M; "
+            "give each worker twice that, and at least 1G"
+        )
+    return _within(_INDEX * store.bases, room)
+
+
+def _within(wanted: float, room: float) -> int:
+    return int(max(min(wanted, room / _OVERHEAD), _SMALLEST))
