@@ -1,6 +1,7 @@
 //! The part of metabin-rs that touches every read. The modules follow the pipeline's order.
 
 pub mod archive;
+pub mod atlas;
 pub mod cache;
 pub mod control;
 pub mod deal;

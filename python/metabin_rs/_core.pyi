@@ -42,6 +42,28 @@ def survey(
 def tetramer_names() -> list[str]: ...
 
 @final
+class Atlas:
+    def __new__(
+        cls,
+        runtime: Runtime,
+        store: Store,
+        owners: NDArray[np.int32],
+        seed_length: int,
+        radius: int,
+    ) -> Self: ...
+    def locate(
+        self, runtime: Runtime, store: Store, wanted: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
+    def contacts(
+        self, runtime: Runtime, store: Store, index_bytes: int
+    ) -> tuple[NDArray[np.uint32], int, int]: ...
+
+def pack_contigs(runtime: Runtime, contigs: Sequence[bytes]) -> tuple[Store, NDArray[np.int32]]: ...
+def count_sites(
+    runtime: Runtime, store: Store, owners: NDArray[np.int32], count: int, motifs: Sequence[str]
+) -> NDArray[np.uint64]: ...
+
+@final
 class Inputs:
     def __new__(
         cls,

@@ -22,7 +22,12 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 def fasta_records(path: str | os.PathLike[str]) -> Iterator[tuple[str, bytes]]:
     """The ID and the sequence of each record."""
-    text = read_bytes(path).removeprefix(codecs.BOM_UTF8).lstrip()
+    return parse_fasta(read_bytes(path), path)
+
+
+def parse_fasta(text: bytes, path: str | os.PathLike[str]) -> Iterator[tuple[str, bytes]]:
+    """As `fasta_records`, from the content of `path`."""
+    text = text.removeprefix(codecs.BOM_UTF8).lstrip()
     if not text.startswith(b">"):
         raise InputError(f"{path}: expected FASTA, which starts with '>'")
     for record in text[1:].split(b"\n>"):

@@ -7,6 +7,7 @@ from .bin_table import SHALLOW_BELOW
 
 if TYPE_CHECKING:
     from ._core import Store
+    from .assembly import ContigBins
     from .result import Result
 
 # Merged pairs of the longest short reads reach 600 bases.
@@ -31,6 +32,15 @@ def headline(result: "Result") -> str:
         f"{bins} {'holds' if len(result.bins) == 1 else 'hold'} "
         f"{units.share(total - unbinned, total)} of {everything}; "
         f"{units.share(unbinned, total)} stayed unbinned."
+    )
+
+
+def contig_line(contigs: "ContigBins") -> str:
+    binned, lengths = contigs.labels >= 0, contigs.lengths
+    total = lengths.sum()
+    return (
+        f"The bins hold {binned.sum():,} of {units.count(len(binned), 'contig')}, and "
+        f"{units.share(lengths[binned].sum(), total)} of their {units.length(total)}."
     )
 
 

@@ -1,10 +1,13 @@
 """From a method's labels to a result: the confidence cut, the bins' order and their table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from . import _core, findings
+from .assembly import ContigBins
 from .bin_table import Bins, Unbinned, ratio
 from .context import Context
 from .labels import keep_bins, least_percent, unbin_below
@@ -20,10 +23,12 @@ def make_result(
     context: Context,
     min_confidence: float = 0.0,
     parameters: dict[str, Value] | None = None,
+    other_inputs: Sequence[Path] = (),
 ) -> Result:
     """Unbins what is under `min_confidence`, drops empty bins and numbers the rest by size.
 
-    `binning` is left as it is. `parameters` are recorded in the result.
+    `binning` is left as it is. `parameters` are recorded in the result, and writing it never
+    replaces one of `other_inputs`.
     """
     least, count = least_percent(min_confidence), len(binning.genome_size)
     with context.stage("count bins"):
@@ -35,6 +40,18 @@ def make_result(
         order = np.lexsort([*binning.composition.T, *(-size for size in reversed(sizes))])
         order = order[sizes[0][order] > 0]
         keep_bins(labels, order, count, UNBINNED)
+    contigs, contact_map = binning.contigs, binning.contact_map
+    if contigs:
+        contigs = ContigBins(
+            contigs.assembly, contigs.labels.copy(), contigs.confidence_percent.copy()
+        )
+        unbin_below(contigs.labels, contigs.confidence_percent, least)
+        keep_bins(contigs.labels, order, count, UNBINNED)
+        contigs.confidence_percent[contigs.labels == UNBINNED] = 0
+    if contact_map:
+        strips = contact_map.bins.copy()
+        keep_bins(strips, order, count, UNBINNED)
+        contact_map = contact_map.renumbered(strips)
     bins = Bins(
         sample_fragments=tally.fragments[order],
         sample_reads=tally.reads[order],
@@ -64,9 +81,9 @@ def make_result(
         inputs=[_findable(lane) for lane in reads.lanes],
         stages=list(context.stages),
     )
-    source = Source(reads, binning.composition[order], context)
-    result = Result(labels, percent, bins, unbinned, reads.samples, run, [], source)
-    notes = findings.read_length_note(reads.store), findings.outcome_note(result)
+    source = Source(reads, binning.composition[order], context, contact_map, list(other_inputs))
+    result = Result(labels, percent, bins, unbinned, reads.samples, run, [], source, contigs)
+    notes = findings.read_length_note(reads.store), findings.outcome_note(result), *binning.notes
     return replace(result, notes=[note for note in notes if note])
 
 

@@ -3,19 +3,21 @@
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from . import findings
+from .assembly import ContigBins
 from .context import Context
 from .errors import UsageError
+from .extras import ExtraInputs, Extras
 from .finish import make_result
-from .inputs import Paths, StrPath, gather_lanes
+from .inputs import Paths, StrPath, check_files, gather_lanes
 from .labels import least_percent
-from .methods.binning import Binning
+from .methods.binning import UNBINNED, Binning
 from .methods.registry import DEFAULT_METHOD, method_named
 from .options import Options
 from .output import Output
@@ -34,6 +36,10 @@ def bin_reads(
     single: Paths | Sequences = None,
     interleaved: Paths = None,
     samples: StrPath | None = None,
+    contigs: StrPath | None = None,
+    hic_r1: Paths = None,
+    hic_r2: Paths = None,
+    enzymes: str | Iterable[str] | None = None,
     method: str = DEFAULT_METHOD,
     bins: int | None = None,
     min_confidence: float | None = None,
@@ -50,9 +56,12 @@ def bin_reads(
     `r1`, `r2`, `single` and `interleaved` each take a path or several, and `samples` the path of a
     sample sheet instead. The first three also take sequences in memory, as `str` or `bytes`.
 
+    `contigs` is the path of an assembly, whose contigs are then binned too. `hic_r1` and `hic_r2`
+    are the paths of a Hi-C library, and `enzymes` the names of its enzymes or its kit.
+
     `bins` is the number of bins, if it is known, and `options` overrides other estimates.
     Fragments under `min_confidence` stay unbinned; by default 0.5 for `graph`, and 0 for
-    `metacluster4`. With `output`, that folder is checked before the work and written after it;
+    the others. With `output`, that folder is checked before the work and written after it;
     without, `Result.write` does so later. The last five arguments are those of `Context`.
     """
     chosen = method_named(method)
@@ -62,18 +71,25 @@ def bin_reads(
     least_percent(min_confidence)  # a bad one fails before the work
     output = output if output is None or isinstance(output, Output) else Output(output)
     given = {"r1": r1, "r2": r2, "single": single, "interleaved": interleaved, "samples": samples}
+    extra = ExtraInputs.of(contigs, hic_r1, hic_r2, enzymes)
+    chosen.check(options, contigs=contigs is not None, hic=bool(extra.hic))
     with Context(threads, memory, tmp_dir, progress, executor) as context:
         chosen.preload()
-        reads = _read(given, output, context)
+        load = _checked(given, extra, output, context)
+        extras = [extra.load(context)] if extra.paths else []
+        with context.stage("read"):
+            reads = load()
         early = findings.read_length_note(reads.store)
         if early:
             log.warning("%s", early)
-        parameters = {"method": method, **asdict(options)}
+        parameters = {"method": method, **asdict(options), **extra.parameters}
         binning = (
-            chosen.bin_store(reads.store, context, options) if reads.store.reads else _nothing()
+            chosen.bin_store(reads.store, context, options, *extras)
+            if reads.store.reads
+            else _nothing(*extras)
         )
-        result = make_result(reads, binning, context, min_confidence, parameters)
-        del binning  # its labels are copied
+        result = make_result(reads, binning, context, min_confidence, parameters, extra.paths)
+        del binning, extras  # its labels are copied
         if output and result.source:
             output.write(result, result.source, context)
     for note in result.notes:
@@ -82,8 +98,10 @@ def bin_reads(
     return result
 
 
-def _read(arguments: dict[str, Any], output: Output | None, context: Context) -> Reads:
-    """Checks the inputs and the output folder, then loads the reads."""
+def _checked(
+    arguments: dict[str, Any], extra: ExtraInputs, output: Output | None, context: Context
+) -> Callable[[], Reads]:
+    """Checks the inputs and the output folder, and returns what loads the reads."""
     given: dict[str, list[Any]] = {
         name: [value] if isinstance(value, str | bytes | os.PathLike) else list(value)
         for name, value in arguments.items()
@@ -94,24 +112,29 @@ def _read(arguments: dict[str, Any], output: Output | None, context: Context) ->
         if in_memory != given.keys() or in_memory & {"interleaved", "samples"}:
             raise UsageError("sequences in memory go in r1, r2 or single, with no files beside")
         if output:
-            output.check()
-        with context.stage("read"):
-            return reads_from_sequences(
-                given.get("r1"), given.get("r2"), given.get("single"), context
-            )
+            output.check(extra.paths)
+        return lambda: reads_from_sequences(
+            given.get("r1"), given.get("r2"), given.get("single"), context
+        )
     sheet = given.pop("samples", [])
     lanes = gather_lanes(**given, samples=arguments["samples"])
+    if extra.hic:
+        check_files([*lanes, *extra.hic])
     if output:
-        output.check([*sheet, *(path for lane in lanes for path in lane.paths)])
-    with context.stage("read"):
-        return load_reads(lanes, context, keep_streams=not (output and output.labels_only))
+        output.check([*sheet, *extra.paths, *(path for lane in lanes for path in lane.paths)])
+    return lambda: load_reads(lanes, context, keep_streams=not (output and output.labels_only))
 
 
-def _nothing() -> Binning:
+def _nothing(extras: Extras | None = None) -> Binning:
     """What any method makes of no reads."""
     none = np.zeros(0)
     composition = np.zeros((0, 136), np.float32)
-    return Binning(none.astype(np.int32), none.astype(np.uint8), none, composition, none, alone=0)
+    empty = Binning(none.astype(np.int32), none.astype(np.uint8), none, composition, none, alone=0)
+    if not (extras and extras.assembly):
+        return empty
+    count = len(extras.assembly.names)
+    unbinned = np.full(count, UNBINNED, np.int32), np.zeros(count, np.uint8)
+    return replace(empty, contigs=ContigBins(extras.assembly, *unbinned))
 
 
 def _are_sequences(items: list[object], argument: Iterable[object]) -> bool:

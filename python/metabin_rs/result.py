@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .assembly import ContigBins
 from .bin_table import Bins, Unbinned
 from .context import Context
 from .errors import UsageError
+from .hic.contact_map import ContactMap
 from .inputs import StrPath
 from .output import Output
 from .reads import Reads
@@ -22,6 +25,8 @@ class Source:
     reads: Reads
     composition: NDArray[np.float32]
     context: Context
+    contact_map: ContactMap | None
+    other_inputs: list[Path]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,8 @@ class Result:
     notes: list[str]
     """What the data looks like, where that explains the outcome."""
     source: Source | None = field(default=None, repr=False)
+    contigs: ContigBins | None = None
+    """The contigs' bins, if an assembly was given. A loaded result has none."""
 
     def __repr__(self) -> str:
         return f"<Result: {self.fragments:,} fragments, {len(self.bins):,} bins>"

@@ -5,6 +5,7 @@
     reason = "PyO3 extracts arguments by value"
 )]
 
+mod atlas;
 mod graph;
 mod link;
 mod metacluster;
@@ -29,6 +30,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(metacluster::profile_rmers, module)?)?;
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_function(wrap_pyfunction!(survey::tetramer_names, module)?)?;
+    atlas::register(module)?;
     link::register(module)?;
     read::register(module)?;
     write::register(module)?;

@@ -12,6 +12,16 @@ from .table import bin_table
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_reads(parser, "FASTA or FASTQ, plain or compressed; - is standard input")
 
+    extra = parser.add_argument_group("contigs and Hi-C")
+    extra.add_argument("--contigs", metavar="FASTA", help="an assembly, to bin with the reads")
+    for mate, meaning in ((1, "first mates of a Hi-C library"), (2, "its second mates")):
+        extra.add_argument(
+            f"--hic-{mate}", nargs="+", action="extend", metavar="FILE", help=meaning
+        )
+    extra.add_argument(
+        "--enzyme", action="append", metavar="NAME", help="its enzyme or kit; may be repeated"
+    )
+
     output = parser.add_argument_group("output")
     arguments.add_output(output)
     output.add_argument(
@@ -52,6 +62,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     result = metabin_rs.bin_reads(
         **arguments.reads(args),
+        contigs=args.contigs,
+        hic_r1=args.hic_1,
+        hic_r2=args.hic_2,
+        enzymes=args.enzyme,
         method=args.method,
         min_confidence=args.min_confidence,
         options=metabin_rs.Options(

@@ -12,7 +12,7 @@ MAX_ROWS = 15
 
 
 def bin_table(result: "Result") -> str:
-    from ..findings import headline  # it loads numpy
+    from ..findings import contig_line, headline  # it loads numpy
 
     bins, reads = result.bins, result.reads
     rows = [("bin", "reads", "share", "GC", "depth", "genome", "flags")]
@@ -30,6 +30,8 @@ def bin_table(result: "Result") -> str:
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [headline(result)]
+    if result.contigs:
+        lines.append(contig_line(result.contigs))
     for name, *numbers, flags in rows if bins else []:
         cells = [name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), flags]
         lines.append("  ".join(cells).rstrip())

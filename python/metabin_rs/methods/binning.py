@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from ..assembly import ContigBins
+from ..hic.contact_map import ContactMap
+
 UNBINNED = -1
 NOWHERE = -2
 """The label of a fragment that is left out when bins are written."""
@@ -31,3 +34,7 @@ class Binning:
     """How many of the unbinned fragments overlap no other read."""
     parameters: dict[str, float | int | str] = field(default_factory=dict)
     """What the method estimated and chose, for the log and the summary."""
+    contigs: ContigBins | None = None
+    contact_map: ContactMap | None = None
+    notes: list[str] = field(default_factory=list)
+    """What the method has to say of its inputs."""

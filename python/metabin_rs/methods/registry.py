@@ -1,6 +1,7 @@
 """The methods that users can name."""
 
 import importlib
+import importlib.util
 import threading
 from dataclasses import dataclass
 from types import ModuleType
@@ -11,6 +12,7 @@ from ..errors import UsageError
 if TYPE_CHECKING:
     from .._core import Store
     from ..context import Context
+    from ..extras import Extras
     from ..options import Options
     from .binning import Binning
 
@@ -26,6 +28,18 @@ class Method:
     min_confidence: float
     """The default."""
 
+    def check(self, options: "Options", *, contigs: bool, hic: bool) -> None:
+        """Raises `UsageError` if the method cannot work with such inputs."""
+        if self.name == "metacluster4" and (contigs or hic):
+            raise UsageError("the method metacluster4 takes neither contigs nor Hi-C reads")
+        if self.name == "hicbin":
+            if not hic:
+                raise UsageError("the method hicbin needs Hi-C reads: give --hic-1 and --hic-2")
+            if options.bins:
+                raise UsageError("the method hicbin chooses the number of bins itself")
+            if not importlib.util.find_spec("graspologic_native"):
+                raise UsageError("the method hicbin needs Leiden: pip install 'metabin-rs[hic]'")
+
     def preload(self) -> None:
         """Starts to import the method, and so scipy, while the caller goes on to read."""
         threading.Thread(target=self._package).start()
@@ -33,8 +47,10 @@ class Method:
     def _package(self) -> ModuleType:
         return importlib.import_module(f".{self.name}", __package__)
 
-    def bin_store(self, store: "Store", context: "Context", options: "Options") -> "Binning":
-        binning: Binning = self._package().bin_store(store, context, options)
+    def bin_store(
+        self, store: "Store", context: "Context", options: "Options", *extras: "Extras"
+    ) -> "Binning":
+        binning: Binning = self._package().bin_store(store, context, options, *extras)
         return binning
 
 
@@ -43,11 +59,12 @@ METHODS = {
     for method in (
         Method("graph", DEFAULT_MIN_CONFIDENCE),
         Method("metacluster4", 0.0),  # as published, it bins every group
+        Method("hicbin", 0.0),
     )
 }
 
 
 def method_named(name: str) -> Method:
     if name not in METHODS:
-        raise UsageError(f"the method must be {' or '.join(METHODS)}, not {name!r}")
+        raise UsageError(f"the method must be one of {', '.join(METHODS)}, not {name!r}")
     return METHODS[name]

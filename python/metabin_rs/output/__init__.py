@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ..context import Context
 from ..inputs import StrPath
 from . import folder as names
+from .contigs import write_contig_bins
 from .folder import Folder
 from .multiqc import write_multiqc
 from .summary import write_summary
@@ -36,7 +37,7 @@ class Output:
         from ..report import write_report
 
         reads, labels, bins = source.reads, result.labels, result.bins
-        inputs = [path for lane in result.run.inputs for path in lane.paths]
+        inputs = [path for lane in result.run.inputs for path in lane.paths] + source.other_inputs
         earlier_stages = len(context.stages)
         with self._folder(inputs).staging() as staging:
             with context.stage("write tables"):
@@ -52,7 +53,9 @@ class Output:
                 write_bin_table(staging / names.BIN_TABLE, bins, result.samples)
                 write_abundance(staging / names.ABUNDANCE, bins, result.samples)
                 write_multiqc(staging / names.MULTIQC, result)
-                write_report(staging / names.REPORT, result, source.composition)
+                write_report(staging / names.REPORT, result, source.composition, source.contact_map)
+                if result.contigs:
+                    write_contig_bins(staging, result.contigs, bins.names)
             if not self.labels_only:
                 with context.stage("write bins"):
                     reads.write_bins(staging, labels, bins.names, context)

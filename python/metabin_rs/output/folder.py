@@ -18,14 +18,16 @@ ASSIGNMENTS = "assignments.tsv.gz"
 BIN_TABLE = "bins.tsv"
 ABUNDANCE = "abundance.tsv"
 CAMI = "binning.cami"
+CONTIG_TABLE = "contig_to_bin.tsv"
 MULTIQC = "metabin_rs_mqc.json"
 REPORT = "report.html"
 SUMMARY = "summary.json"
 STAGING = ".metabin-rs-partial"
 
 READ_FILES = re.compile(rf"({BINS}/bin\d{{3,}}|unbinned)(_R1|_R2|_single)?\.fast[aq]\.gz")
-_FIXED = (ASSIGNMENTS, BIN_TABLE, ABUNDANCE, CAMI, MULTIQC, REPORT, SUMMARY)
-RESULT_FILES = re.compile("|".join([READ_FILES.pattern, *map(re.escape, _FIXED)]))
+_FIXED = (ASSIGNMENTS, BIN_TABLE, ABUNDANCE, CAMI, CONTIG_TABLE, MULTIQC, REPORT, SUMMARY)
+_CONTIG_FILES = rf"{BINS}/bin\d{{3,}}\.fa"
+RESULT_FILES = re.compile("|".join([READ_FILES.pattern, _CONTIG_FILES, *map(re.escape, _FIXED)]))
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,16 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from ..hic.contact_map import ContactMap
     from ..result import Result
 
 
-def write_report(path: Path, result: "Result", composition: "NDArray[np.float32]") -> None:
+def write_report(
+    path: Path,
+    result: "Result",
+    composition: "NDArray[np.float32]",
+    contact_map: "ContactMap | None",
+) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -36,5 +42,7 @@ def write_report(path: Path, result: "Result", composition: "NDArray[np.float32]
         gc_depth=plots.gc_depth(bins) if bins else None,
         composition=plots.composition_map(bins, composition) if bins else None,
         heat=plots.heat_map(bins, result.samples) if bins else None,
+        contacts=plots.contact_plot(contact_map) if contact_map else None,
+        contigs=findings.contig_line(result.contigs) if result.contigs else None,
     )
     path.write_text(page, encoding="utf-8", errors="replace")

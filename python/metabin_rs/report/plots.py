@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bin_table import Bins
+from ..hic.contact_map import ContactMap
 
 Floats = NDArray[np.float64]
 Tick = tuple[float, str]
@@ -21,6 +22,7 @@ LABEL_WIDTH, LABEL_HEIGHT = 42, 12
 # Light to dark; a cell with no reads stays white.
 HEAT_COLOURS = ("#eef4fa", "#cfe1f2", "#a3c8e6", "#6faad6", "#418ac4", "#2266aa", "#0b3a75")
 HEAT_DEPTHS = (0, 1, 3, 10, 30, 100, 300)
+ENRICHMENTS = (0, 0.5, 1, 2, 4, 8, 16)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,16 @@ class HeatMap:
     samples: list[str]
     layers: list[tuple[str, str, str]]
     """Colour, legend and path."""
+
+
+@dataclass(frozen=True)
+class ContactPlot:
+    """Strips of the bins across and down, drawn as a `HeatMap` is."""
+
+    strips: int
+    blocks: list[tuple[int, int, int]]
+    """The row of a bin, its first strip and its number of strips."""
+    layers: list[tuple[str, str, str]]
 
 
 def colours(count: int) -> list[str]:
@@ -82,16 +94,6 @@ def composition_map(bins: Bins, composition: NDArray[np.float32]) -> Scatter:
 
 def heat_map(bins: Bins, samples: list[str]) -> HeatMap:
     full_width, widest_cell, longest_name = 820, 48, 24
-    levels = np.searchsorted(HEAT_DEPTHS, bins.sample_depth.T, side="right") - 1
-    levels[bins.sample_depth.T == 0] = -1
-    layers = []
-    for level, (colour, depth) in enumerate(zip(HEAT_COLOURS, HEAT_DEPTHS, strict=True)):
-        # Each run of equal cells in a row is a line, one cell thick.
-        edges = np.diff(levels == level, axis=1, prepend=False, append=False)
-        rows, columns = (places.tolist() for places in np.nonzero(edges))
-        runs = zip(rows[::2], columns[::2], columns[1::2], strict=True)
-        path = "".join(f"M{start} {row}H{end}" for row, start, end in runs)
-        layers.append((colour, f"{depth}x" if depth else ">0", path))
     names = [s if len(s) <= longest_name else s[: longest_name - 1] + "…" for s in samples]
     cell_width = min(widest_cell, full_width / len(bins))
     return HeatMap(
@@ -100,8 +102,31 @@ def heat_map(bins: Bins, samples: list[str]) -> HeatMap:
         label_every=math.ceil((LABEL_WIDTH + 6) / cell_width),
         margin=16 + 7 * max(map(len, names)),
         samples=names,
-        layers=layers,
+        layers=_layers(bins.sample_depth.T, HEAT_DEPTHS),
     )
+
+
+def contact_plot(contacts: ContactMap) -> ContactPlot | None:
+    if not contacts.enrichment.any():
+        return None
+    spans = np.unique(contacts.bins, return_index=True, return_counts=True)
+    blocks = list(zip(*(part.tolist() for part in spans), strict=True))
+    return ContactPlot(len(contacts.bins), blocks, _layers(contacts.enrichment, ENRICHMENTS))
+
+
+def _layers(values: Floats, steps: tuple[float, ...]) -> list[tuple[str, str, str]]:
+    """For each of `steps`, its colour, its legend and the path of the cells that reach it."""
+    levels = np.searchsorted(steps, values, side="right") - 1
+    levels[values == 0] = -1
+    layers = []
+    for level, (colour, step) in enumerate(zip(HEAT_COLOURS, steps, strict=True)):
+        # Each run of equal cells in a row is a line, one cell thick.
+        edges = np.diff(levels == level, axis=1, prepend=False, append=False)
+        rows, columns = (places.tolist() for places in np.nonzero(edges))
+        runs = zip(rows[::2], columns[::2], columns[1::2], strict=True)
+        path = "".join(f"M{start} {row}H{end}" for row, start, end in runs)
+        layers.append((colour, f"{step}x" if step else ">0", path))
+    return layers
 
 
 def _linear_axis(values: Floats, least_span: float) -> tuple[Floats, list[Tick]]:

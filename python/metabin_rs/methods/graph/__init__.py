@@ -2,12 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ... import _core
 from ...context import Context
+from ...extras import Extras
 from ...library import estimate
 from ...options import Options
 from ..binning import Binning
+from .contigs import Layout
 from .joining import Joining
 from .model import built_in
 from .overlaps import choose_seeds, overlap_rules
@@ -15,23 +18,48 @@ from .stage import Setting, run
 from .steps import Grouping
 from .tiles import Tiles
 
+if TYPE_CHECKING:
+    from ...hic.run import ByContacts
 
-def bin_store(store: _core.Store, context: Context, options: Options) -> Binning:
-    """Bin the reads of `store`."""
-    model = built_in()
+
+def bin_store(
+    store: _core.Store,
+    context: Context,
+    options: Options,
+    extras: Extras | None = None,
+    by_contacts: "ByContacts | None" = None,
+) -> Binning:
+    """Bin the reads of `store`. `by_contacts` replaces the way in which Hi-C is used."""
+    model, extras = built_in(), extras or Extras()
     library = estimate(store, context, options)
     w, radius = choose_seeds(library, options.w)
     tiles = Tiles.of(store, overlap_rules(library, w, radius), context, library)
+    layout = hic = None
     with ThreadPoolExecutor(context.threads) as pool:
         setting = Setting.of(store, library, context.runtime, pool)
         with context.stage("joining tiles"):
-            joining = Joining(tiles.groups, setting)
-            run(joining, model.networks["join"])
+            network = model.networks["join"]
+            if extras.assembly:
+                layout = Layout.of(extras.assembly, tiles, (w, radius), network, setting)
+                joined = layout.groups
+            else:
+                joining = Joining(tiles.groups, setting)
+                run(joining, network)
+                joined = joining.groups
         with context.stage("counting 4-mers"):
-            grouping = Grouping.of(tiles, joining.groups, model, setting)
+            grouping = Grouping.of(tiles, joined, model, setting)
         with context.stage("clustering"):
             clusters = grouping.cluster(count=options.bins)
+        if extras.hic is not None:
+            from ...hic.run import HicRun  # it builds on this package
+
+            hic = HicRun.of(extras.hic, extras.enzymes, grouping, clusters, library, context)
         with context.stage("placing"):
-            binning = grouping.label(*grouping.place(clusters))
+            by_hic = hic and hic.place(grouping, clusters, options.bins, by_contacts)
+            bins, chances = by_hic or grouping.place(clusters)
+            binning = grouping.label(bins, chances)
     found = {"w": w, "radius": radius, **vars(library), "duplicates": len(tiles.duplicates)}
-    return replace(binning, parameters=found)
+    binning = replace(binning, parameters=found)
+    if layout:
+        binning = layout.label(binning, bins, chances, tiles, setting)
+    return hic.report(binning, bins, grouping.groups.length) if hic else binning

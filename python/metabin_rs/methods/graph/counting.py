@@ -28,7 +28,7 @@ def exactly(count: int, groups: Groups, merging: Merging, network: Network) -> L
         active[np.argsort(-merging.groups.length, kind="stable")[:count]] = True
     while (excess := int(active.sum()) - count) > 0:
         pairs = merging.propose(active, seed=0)
-        order = np.argsort(-score(merging, network, len(pairs)), kind="stable")
+        order = np.argsort(-merging.amended(score(merging, network, len(pairs))), kind="stable")
         kept = active[merging.groups.membership]
         merging.merge(pairs[order[: excess // 4 + 1]])
         active = np.zeros(len(merging.groups), bool)

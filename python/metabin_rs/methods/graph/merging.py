@@ -126,7 +126,12 @@ class Merging:
         library = self.setting.features(len(contacts))
         return np.hstack([contacts, self._compared[rows], self._gaps[rows], library])
 
+    def amended(self, logits: Floats) -> Floats:
+        """The scores of this round's pairs, with other evidence added."""
+        return logits
+
     def decide(self, logits: Floats) -> None:
+        logits = self.amended(logits)
         sure = logits > logit(self._needed)
         pairs, logits, length = self._pairs[sure], logits[sure], self.groups.length
         best = best_rows(pairs[:, 0], logits, len(length))

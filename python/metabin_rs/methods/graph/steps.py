@@ -20,6 +20,12 @@ from .stage import Setting, run
 from .tiles import Tiles
 
 
+def thinned(tiles: Tiles, of_read: Labels, depth: float) -> np.typing.NDArray[np.bool_]:
+    """A sample of the tiled reads that is nowhere deeper than `depth`."""
+    shares = np.append(depth / np.exp2(tiles.groups.log_depth), np.float32(0))
+    return np.asarray(np.random.default_rng(0).random(len(of_read), np.float32) < shares[of_read])
+
+
 @dataclass(frozen=True)
 class Clusters:
     bins: Labels
@@ -51,6 +57,7 @@ class Grouping:
     def cluster(self, merging: Merging | None = None, count: int | None = None) -> Clusters:
         """`count` is the number of bins, if it is known."""
         networks, setting = self.model.networks, self.setting
+        plain = merging is None
         merging = merging or Merging(self.groups, self.measured, self.measures, setting)
         run(merging, networks["merge"])
         if count:
@@ -58,6 +65,8 @@ class Grouping:
                 exactly(count, self.groups, merging, networks["merge"]), merging.measures
             )
         bins, measures = found_bins(merging.groups, setting.runtime), merging.measures
+        if not plain:  # blocks are judged without its evidence, and would undo its merges
+            return Clusters(bins, measures)
         moving = BlockPlacing.of(merging.blocks, self.measured, measures, bins, setting)
         run(moving, networks["place"])
         return Clusters(moving.bins_of_groups(), measures)

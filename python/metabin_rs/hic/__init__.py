@@ -1,0 +1,1 @@
+"""Hi-C contacts as evidence between groups."""

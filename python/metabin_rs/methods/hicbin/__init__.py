@@ -1,0 +1,60 @@
+"""HiCBin's steps (Du and Sun, 2022): bins from Hi-C contacts alone."""
+
+import numpy as np
+
+from ... import _core
+from ...context import Context
+from ...extras import Extras
+from ...hic.contacts import pool
+from ...hic.evidence import Evidence
+from ...hic.stages import Affinities
+from ...options import Options
+from .. import graph
+from ..binning import Binning
+from ..graph.arrays import Floats, Labels, follow, number
+from ..graph.steps import Grouping
+from .communities import best_communities, split_mixed
+from .normalise import normalised
+
+# Groups this long are clustered, and a cluster this long is a bin. Both are HiCBin's.
+SHORTEST, SMALLEST_BIN = 1_000, 150_000
+# A group that is in no cluster joins the bin that its contacts favour, from this chance up.
+NEEDED = 0.9
+
+
+def bin_store(store: _core.Store, context: Context, options: Options, extras: Extras) -> Binning:
+    """Bin the reads of `store`. The default method makes the groups and the training pairs."""
+    return graph.bin_store(store, context, options, extras, by_contacts)
+
+
+def by_contacts(grouping: Grouping, evidence: Evidence) -> tuple[Labels, Floats]:
+    length = grouping.groups.length
+    nodes = np.flatnonzero((length >= SHORTEST) & (evidence.contacts.ends > 0))
+    network = normalised(evidence, grouping.groups, nodes)
+    labels = np.full(len(length), -1, np.int32)
+    labels[nodes] = best_communities(network, evidence.surest[nodes], grouping.setting.pool)
+    bins = split_mixed(_large(labels, length), network, nodes, grouping, _large)
+    return _place(bins, evidence)
+
+
+def _large(labels: Labels, length: Floats) -> Labels:
+    """The labels of the clusters that are long enough to be bins, numbered from 0."""
+    sizes = pool(labels, length, int(labels.max(initial=-1)) + 1)
+    return follow(labels, number(sizes >= SMALLEST_BIN))
+
+
+def _place(bins: Labels, evidence: Evidence) -> tuple[Labels, Floats]:
+    """Adds the groups that were left out, and gives each group the chance that it is right."""
+    count = int(bins.max(initial=-1)) + 1
+    affinities = Affinities(evidence.contacts, evidence.signal, bins, count)
+    chosen = np.where(bins >= 0, bins, affinities.favourites())
+    groups = np.flatnonzero(chosen >= 0).astype(np.int32)
+    # The choice is between its bin, the others that it touches, and none, which has odds of 1.
+    owners, touched = affinities.pairs.T
+    others = touched != chosen[owners]
+    against = np.zeros(len(bins))
+    np.logaddexp.at(against, owners[others], affinities.odds[others])
+    own = affinities.of(np.stack([groups, chosen[groups]], axis=1))
+    chances = np.zeros(len(bins), np.float32)
+    chances[groups] = np.exp(own - np.logaddexp(own, against[groups]))
+    return np.where((bins >= 0) | (chances >= NEEDED), chosen, np.int32(-1)), chances

@@ -1,0 +1,67 @@
+"""Leiden clustering of the normalised contacts."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+
+import numpy as np
+from graspologic_native import leiden_csr
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ...bin_table import MIXED_FROM
+from ...evaluation.agreement import agreement
+from ..graph.arrays import Floats, Labels
+from ..graph.steps import Grouping
+
+# Modularity's own resolution is 1. Many genomes of unlike sizes need a finer one.
+RESOLUTIONS = (0.5, 1, 2, 4, 8, 16, 32)
+# A mixed bin is split if the parts keep at most this share of its rivals. Any cut parts about
+# half of the paralogues, and only one between genomes parts nearly all rivals.
+RIVALS_KEPT = 1 / 3
+
+
+def leiden(network: csr_array, resolution: float) -> Labels:
+    count = network.shape[0]
+    labels = np.arange(count, dtype=np.int32)
+    if network.nnz:
+        parts = network.indptr.astype(np.int64), network.indices.astype(np.int32), network.data
+        _, found = leiden_csr(*parts, count, resolution=resolution, iterations=2, seed=1)
+        labels[list(found)] = list(found.values())
+    return labels
+
+
+def best_communities(network: csr_array, known: Labels, pool: Executor) -> Labels:
+    """The clusters at the resolution that agrees best with the `known` labels, by ARI and NMI."""
+    sure = known >= 0
+
+    def merit(labels: Labels) -> float:
+        found, species = labels[sure].astype(np.int64), known[sure]
+        _, cells = np.unique(found << 32 | species, return_counts=True)
+        scores = agreement(cells, np.bincount(found), np.bincount(species))
+        return scores.ari + scores.nmi
+
+    return max(pool.map(lambda resolution: leiden(network, resolution), RESOLUTIONS), key=merit)
+
+
+def split_mixed(
+    bins: Labels,
+    network: csr_array,
+    nodes: NDArray[np.intp],
+    grouping: Grouping,
+    large: Callable[[Labels, Floats], Labels],
+) -> Labels:
+    """Clusters each mixed bin again by itself. `large` keeps the clusters that can be bins."""
+    count, length = int(bins.max(initial=-1)) + 1, grouping.groups.length
+    whole = grouping.whole(bins, count)
+    for mixed in np.flatnonzero(grouping.mixture(whole) >= MIXED_FROM):
+        inside = np.flatnonzero(bins[nodes] == mixed)
+        parts = np.full(len(bins), -1, np.int32)
+        parts[nodes[inside]] = leiden(network[inside][:, inside], 1)
+        parts = large(parts, length)
+        found = int(parts.max()) + 1
+        if (
+            found > 1
+            and grouping.whole(parts, found).rivals.sum() <= RIVALS_KEPT * whole.rivals[mixed]
+        ):
+            bins = np.where(parts >= 0, parts + bins.max() + 1, np.where(bins == mixed, -1, bins))
+    return large(bins, length)

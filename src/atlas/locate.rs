@@ -1,0 +1,65 @@
+//! Places shotgun reads on contigs.
+
+use rayon::prelude::*;
+
+use super::{Atlas, Hit};
+use crate::control::Control;
+use crate::error::Result;
+use crate::group::forest::NONE;
+use crate::store::Store;
+
+/// The owner, or [`NONE`], of every read and of every fragment.
+pub struct Places {
+    pub reads: Vec<u32>,
+    /// [`NONE`] also where the mates disagree.
+    pub fragments: Vec<u32>,
+}
+
+/// The owner of most of one read's seeds that have only one, if the atlas knows half of its seeds.
+///
+/// The read of a relative that the atlas lacks shares fewer.
+fn owner_of(hits: &[Hit]) -> u32 {
+    let known = hits.iter().filter(|hit| hit.owner != NONE).count();
+    let owners = || hits.iter().filter_map(Hit::unique);
+    // Boyer and Moore's vote: an owner of more than half outlasts the others.
+    let (leader, _) = owners().fold((NONE, 0), |(leader, lead), owner| match lead {
+        0 => (owner, 1),
+        _ if owner == leader => (leader, lead + 1),
+        _ => (leader, lead - 1),
+    });
+    let most = 2 * owners().filter(|owner| *owner == leader).count() > owners().count();
+    if most && 2 * known >= hits.len() {
+        leader
+    } else {
+        NONE
+    }
+}
+
+impl Atlas {
+    /// Places the `wanted` reads of `store`.
+    pub fn locate(&self, store: &Store, wanted: &[bool], control: &Control) -> Result<Places> {
+        let place = |chunk: usize| {
+            let numbers = store.reads_of(chunk);
+            let mut reads = vec![NONE; numbers.len()];
+            let hits = self.hits(store, chunk, |read| wanted[read]);
+            for hits in hits.chunk_by(|a, b| a.read == b.read) {
+                reads[hits[0].read as usize - numbers.start] = owner_of(hits);
+            }
+            let agreed = |mates: &[u32]| match *mates {
+                [one, other] if one != other && one.max(other) != NONE => NONE,
+                _ => mates[0].min(mates[mates.len() - 1]),
+            };
+            let fragments = reads.chunks(store.chunks()[chunk].mates()).map(agreed);
+            let fragments: Vec<_> = fragments.collect();
+            control.advance(1)?;
+            Ok((reads, fragments))
+        };
+        control.expect(store.chunks().len() as u64);
+        let chunks = (0..store.chunks().len()).into_par_iter();
+        let (reads, fragments): (Vec<_>, Vec<_>) = chunks.map(place).collect::<Result<_>>()?;
+        Ok(Places {
+            reads: reads.concat(),
+            fragments: fragments.concat(),
+        })
+    }
+}
