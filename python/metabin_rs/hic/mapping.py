@@ -30,6 +30,7 @@ class Mapping:
         cls, hic: _core.Store, enzymes: Enzymes | None, grouping: Grouping, seeds: tuple[int, int]
     ) -> Self:
         runtime, store, groups = grouping.setting.runtime, grouping.tiles.store, grouping.groups
+        store.restore(runtime)
         of_read = grouping.tiles.tiling.tiles()
         indexed = thinned(grouping.tiles, of_read, INDEXED_DEPTH)
         owners = np.where(indexed, follow(of_read, grouping.of_tile), np.int32(-1))

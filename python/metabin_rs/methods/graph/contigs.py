@@ -51,6 +51,7 @@ class Layout:
     ) -> Self:
         runtime, count = setting.runtime, len(assembly.names)
         atlas = _core.Atlas(runtime, *_core.pack_contigs(runtime, assembly.sequences), *seeds)
+        tiles.store.restore(runtime)
         of_read = tiles.tiling.tiles()
         voting = thinned(tiles, of_read, VOTING_DEPTH)
         places, of_fragment = atlas.locate(runtime, tiles.store, voting | (of_read < 0))
@@ -59,11 +60,11 @@ class Layout:
         loose, mass = nodes < 0, tiles.groups.seeds.astype(np.float64)
         nodes[loose] = count + np.arange(loose.sum())
         graph = tiles.groups.graph.contract(runtime, nodes, count + int(loose.sum()))
-        # In a shallow genome, one tile runs across gaps that ended the assembler's contigs.
-        hosts = _elect(votes[votes >= 0], voters[votes >= 0], count, len(tiles.groups), least=0)
-        of_contig = np.arange(count, dtype=np.int32)
-        guests = (hosts >= 0) & (np.bincount(nodes, minlength=count)[:count] == 0)
-        of_contig[guests] = nodes[hosts[guests]]
+        # In a shallow genome one tile runs across gaps that ended the assembler's contigs, so a
+        # contig goes where most of its reads went.
+        placed = votes >= 0
+        hosts = _elect(votes[placed], nodes[voters[placed]], count, len(graph), least=0)
+        of_contig = np.where(hosts >= 0, hosts, np.arange(count, dtype=np.int32))
 
         joining = Joining(Groups.of(graph, runtime), setting)
         long = of_contig[np.fromiter(map(len, assembly.sequences), np.int64) >= OWN_GROUP]
