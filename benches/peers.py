@@ -7,6 +7,7 @@ kmc       beside KMC counting 31-mers, and beside decompression alone
 assembly  beside MEGAHIT + minimap2 + MetaBAT2, with both accuracies (the slow one)
 write     with the bins written, beside labels alone
 threads   on one thread, beside --threads
+cluster   on two one-thread Dask workers, beside -t 2
 memory    under a cap, beside none
 scale     on ten times the data, by more genomes and by more depth
 deep      on genomes at up to 960x, beside ordinary depths
@@ -102,6 +103,22 @@ def threads(bench: Bench) -> None:
         our_row("`2a`", one, "`-t 1`", f"{times(one.cost, several)}; {compared(one, several)}")
 
 
+def cluster(bench: Bench) -> None:
+    from distributed import LocalCluster
+
+    # Worker processes and an explicit host keep Dask from looking for a public address.
+    local = {"processes": True, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with bench.dataset("2a") as data:
+        alone = bench.bin(data, LABELS, threads=2)
+        our_row("`2a`", alone, "`-t 2`")
+        with LocalCluster(
+            n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **local
+        ) as workers:
+            spread = bench.bin(data, LABELS, "--scheduler", workers.scheduler_address, threads=2)
+        note = f"{times(spread.cost, alone)}; {compared(spread, alone)}; the driver's memory"
+        our_row("`2a`", spread, "on two one-thread workers", note)
+
+
 def memory(bench: Bench) -> None:
     with bench.dataset("3c") as data:
         free = bench.bin(data, LABELS)
@@ -152,7 +169,7 @@ def start(_: Bench) -> None:
 
 
 COMPARISONS: dict[str, Callable[[Bench], None]] = {
-    f.__name__: f for f in (kmc, assembly, write, threads, memory, scale, deep, start)
+    f.__name__: f for f in (kmc, assembly, write, threads, cluster, memory, scale, deep, start)
 }
 
 
