@@ -13,7 +13,7 @@ from ...errors import LimitError
 from ...library import Library
 
 _MB = 1 << 20
-# The interpreter and its libraries; and each thread's buffers, among them a page of ties.
+# The interpreter and its libraries; each thread's buffers; and for each read, its page of ties.
 _FIXED, _THREAD, _THREAD_PER_READ = 110 * _MB, 20 * _MB, 0.5
 # What the allocator adds to the store, the index and the graphs, as a factor.
 _OVERHEAD = 1.15
@@ -22,7 +22,7 @@ _TIE, _FIRST_TILES, _LABELS = 20, 18, 5
 # For each tile: its share of the graph, until that is known, and the stages' arrays.
 _GRAPH, _TILE = 320, 220
 # Joining holds the tiles' graph and two smaller ones: so many times the first.
-_JOINING = 1.9
+_JOINING = 1.6
 # For each group: its 4-mers, its profiles and its candidates, and more for each sample.
 _GROUP, _GROUP_PER_SAMPLE = 3600, 48
 # The fewest covered bases to a tile, thinly covered bases to a group, and tiles to a deep group.
@@ -42,6 +42,8 @@ class Plan:
     memory: int
     fixed: float
     """What every stage holds."""
+    pages: float
+    """What the threads hold besides, until the tiles are made."""
     store: float
     reads: int
     bases: int
@@ -56,10 +58,10 @@ class Plan:
         covered, thin = (library.covered, library.thin) if library else (0, 0)
         tiles = min(covered / _TILE_BASES, store.reads / 2)
         lengths = max(store.nbytes - store.bases / 4, 0)
-        threads = context.threads * (_THREAD + _THREAD_PER_READ * store.reads)
         plan = cls(
             context.memory,
-            _FIXED + threads + lengths,
+            _FIXED + context.threads * _THREAD + lengths,
+            context.threads * _THREAD_PER_READ * store.reads,
             store.nbytes * _OVERHEAD,
             store.reads,
             store.bases,
@@ -86,20 +88,20 @@ class Plan:
     @property
     def spill(self) -> bool:
         """Whether the ties go through files. They stay while that costs few more passes."""
-        linking = self.store + _INDEX / 4 * self.bases * _OVERHEAD
+        linking = self._linking + _INDEX / 4 * self.bases * _OVERHEAD
         tiling = self._tiling + _RECORDS / 2 * self.bases * _OVERHEAD
         return _TIE * self.reads + max(linking, tiling) > self._room
 
     @property
     def park(self) -> bool:
         """Whether the bases go to a file once the reads are linked."""
-        linking = self._ties + _INDEX * self.bases * _OVERHEAD
+        linking = self._ties + self.pages + _INDEX * self.bases * _OVERHEAD
         tiling = self._ties + self._tiling + _RECORDS * self.bases * _OVERHEAD
         return self.spill or self.store + max(linking, tiling, self._later) > self._room
 
     @property
     def index_bytes(self) -> int:
-        return _within(_INDEX * self.bases, self._room - self.store - self._ties)
+        return _within(_INDEX * self.bases, self._room - self._linking - self._ties)
 
     @property
     def record_bytes(self) -> int:
@@ -121,12 +123,17 @@ class Plan:
         return 0 if self.spill else _TIE * self.reads
 
     @property
+    def _linking(self) -> float:
+        return self.pages + self.store
+
+    @property
     def _tiling(self) -> float:
-        return max(_FIRST_TILES * self.reads, _LABELS * self.reads + self.graph * _OVERHEAD)
+        last = _LABELS * self.reads + self.graph * _OVERHEAD
+        return self.pages + max(_FIRST_TILES * self.reads, last)
 
     @property
     def _least_to_tile(self) -> float:
-        linking = self.store + _LEAST_INDEX * self.bases
+        linking = self._linking + _LEAST_INDEX * self.bases
         return max(linking, self._tiling + _LEAST_RECORDS * self.bases) + _SMALLEST
 
     @property
