@@ -27,10 +27,10 @@ def assemble_and_bin(data: Dataset, threads: int, seed: int) -> tuple[Cost, Path
         measure(["metabat2", "-i", contigs, "-a", depths, *binning]),
     ]
     cost = Cost(sum(c.seconds for c in costs), max(c.memory for c in costs))
-    return cost, _write_assignments(folder, bam, data.truth)
+    return cost, write_assignments(folder, bam, data.truth)
 
 
-def _write_assignments(folder: Path, bam: Path, truth: Path) -> Path:
+def write_assignments(folder: Path, bam: Path, truth: Path) -> Path:
     bin_of_contig = {
         line[1:].split()[0]: fasta.stem
         for fasta in folder.glob("bin.*.fa")

@@ -16,7 +16,8 @@ from metabin_rs.demo import demo_genomes
 from metabin_rs.methods.registry import METHODS
 from metabin_rs.simulation import read_fasta
 
-pytestmark = pytest.mark.parametrize("method", METHODS)
+# hicbin needs Hi-C reads, and has tests of its own.
+pytestmark = pytest.mark.parametrize("method", [name for name in METHODS if name != "hicbin"])
 
 
 def command(*arguments, **more):

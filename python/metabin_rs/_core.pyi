@@ -52,7 +52,7 @@ class Atlas:
         radius: int,
     ) -> Self: ...
     def locate(
-        self, runtime: Runtime, store: Store, wanted: NDArray[np.bool_]
+        self, runtime: Runtime, store: Store, wanted: NDArray[np.bool_], shared: bool
     ) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
     def contacts(
         self, runtime: Runtime, store: Store, index_bytes: int

@@ -15,12 +15,12 @@ pub struct Places {
     pub fragments: Vec<u32>,
 }
 
-/// The owner of most of one read's seeds that have only one, if the atlas knows half of its seeds.
+/// The owner that most of one read's seeds `vote` for, if the atlas knows half of its seeds.
 ///
 /// The read of a relative that the atlas lacks shares fewer.
-fn owner_of(hits: &[Hit]) -> u32 {
+fn owner_of(hits: &[Hit], vote: impl Fn(&Hit) -> Option<u32>) -> u32 {
     let known = hits.iter().filter(|hit| hit.owner != NONE).count();
-    let owners = || hits.iter().filter_map(Hit::unique);
+    let owners = || hits.iter().filter_map(&vote);
     // Boyer and Moore's vote: an owner of more than half outlasts the others.
     let (leader, _) = owners().fold((NONE, 0), |(leader, lead), owner| match lead {
         0 => (owner, 1),
@@ -36,14 +36,25 @@ fn owner_of(hits: &[Hit]) -> u32 {
 }
 
 impl Atlas {
-    /// Places the `wanted` reads of `store`.
-    pub fn locate(&self, store: &Store, wanted: &[bool], control: &Control) -> Result<Places> {
+    /// Places the `wanted` reads of `store`. With `shared`, a seed that has several owners speaks
+    /// for the lowest; without, for none.
+    pub fn locate(
+        &self,
+        store: &Store,
+        wanted: &[bool],
+        shared: bool,
+        control: &Control,
+    ) -> Result<Places> {
         let place = |chunk: usize| {
             let numbers = store.reads_of(chunk);
             let mut reads = vec![NONE; numbers.len()];
             let hits = self.hits(store, chunk, |read| wanted[read]);
             for hits in hits.chunk_by(|a, b| a.read == b.read) {
-                reads[hits[0].read as usize - numbers.start] = owner_of(hits);
+                reads[hits[0].read as usize - numbers.start] = if shared {
+                    owner_of(hits, Hit::lowest)
+                } else {
+                    owner_of(hits, Hit::unique)
+                };
             }
             let agreed = |mates: &[u32]| match *mates {
                 [one, other] if one != other && one.max(other) != NONE => NONE,

@@ -30,7 +30,7 @@ pub struct Atlas {
     tables: Vec<Table>,
 }
 
-/// A seed of a read, and its owner: [`NONE`] if it is unknown, and [`SHARED`] if it has several.
+/// A seed of a read, and its owner: [`NONE`] if it is unknown, and marked if it is [`SHARED`].
 #[derive(Clone, Copy)]
 struct Hit {
     read: u32,
@@ -40,6 +40,10 @@ struct Hit {
 impl Hit {
     fn unique(&self) -> Option<u32> {
         (self.owner < SHARED).then_some(self.owner)
+    }
+
+    fn lowest(&self) -> Option<u32> {
+        (self.owner != NONE).then_some(self.owner & !SHARED)
     }
 }
 

@@ -4,8 +4,8 @@ use super::LOOKAHEAD;
 use crate::cache::prefetch;
 use crate::group::forest::NONE;
 
-/// Stands for the owner of a seed that has several.
-pub const SHARED: u32 = NONE - 1;
+/// Marks the lowest owner of a seed that has several. Owners are under this, less one.
+pub const SHARED: u32 = 1 << 31;
 const FIRST_SIZE: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl Table {
         prefetch(&self.slots, self.home(key) + 3);
     }
 
-    /// The one owner of `key`, or [`SHARED`], or [`NONE`].
+    /// The owner of `key`, perhaps marked as [`SHARED`], or [`NONE`].
     #[inline(always)]
     pub fn owner(&self, key: u64) -> u32 {
         self.slots[self.find(key)].owner
@@ -80,7 +80,11 @@ impl Table {
             let earlier = self.slots[at].owner;
             let alone = earlier == NONE || earlier == owner;
             self.filled += usize::from(earlier == NONE);
-            let owner = if alone { owner } else { SHARED };
+            let owner = if alone {
+                owner
+            } else {
+                owner.min(earlier & !SHARED) | SHARED
+            };
             self.slots[at] = Slot { key, owner };
         }
     }

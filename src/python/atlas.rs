@@ -44,18 +44,22 @@ impl PyAtlas {
     }
 
     /// The owner, or -1, of every read and of every fragment, going by the `wanted` reads.
+    /// With `shared`, a seed that has several owners speaks for the lowest.
     fn locate<'py>(
         &self,
         py: Python<'py>,
         runtime: &Runtime,
         store: &PyStore,
         wanted: PyReadonlyArray1<bool>,
+        shared: bool,
     ) -> PyResult<(Labels<'py>, Labels<'py>)> {
         let wanted = wanted.as_slice()?;
         if wanted.len() != store.0.reads() {
             return Err(PyValueError::new_err("expected a flag for each read"));
         }
-        let places = runtime.run(py, |control| self.0.locate(&store.0, wanted, control))?;
+        let places = runtime.run(py, |control| {
+            self.0.locate(&store.0, wanted, shared, control)
+        })?;
         Ok((signed(py, places.reads), signed(py, places.fragments)))
     }
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _core, units
 from ...assembly import Assembly, ContigBins
@@ -50,24 +51,24 @@ class Layout:
         setting: Setting,
     ) -> Self:
         runtime, count = setting.runtime, len(assembly.names)
-        atlas = _core.Atlas(runtime, *_core.pack_contigs(runtime, assembly.sequences), *seeds)
+        lengths = np.fromiter(map(len, assembly.sequences), np.int64)
+        atlas, original = _index(assembly, lengths, seeds, runtime)
         tiles.store.restore(runtime)
         of_read = tiles.tiling.tiles()
         voting = thinned(tiles, of_read, VOTING_DEPTH)
-        places, of_fragment = atlas.locate(runtime, tiles.store, voting | (of_read < 0))
+        places, of_fragment = atlas.locate(runtime, tiles.store, voting | (of_read < 0), False)
         voters, votes = of_read[voting], places[voting]
         nodes = _elect(voters, votes, len(tiles.groups), count, least=TILE_SHARE)
         loose, mass = nodes < 0, tiles.groups.seeds.astype(np.float64)
         nodes[loose] = count + np.arange(loose.sum())
         graph = tiles.groups.graph.contract(runtime, nodes, count + int(loose.sum()))
-        # In a shallow genome one tile runs across gaps that ended the assembler's contigs, so a
-        # contig goes where most of its reads went.
+        # A short contig may win no tile, so each goes where most of its reads went.
         placed = votes >= 0
         hosts = _elect(votes[placed], nodes[voters[placed]], count, len(graph), least=0)
-        of_contig = np.where(hosts >= 0, hosts, np.arange(count, dtype=np.int32))
+        of_contig = np.where(hosts >= 0, hosts, np.arange(count, dtype=np.int32))[original]
 
         joining = Joining(Groups.of(graph, runtime), setting)
-        long = of_contig[np.fromiter(map(len, assembly.sequences), np.int64) >= OWN_GROUP]
+        long = of_contig[lengths >= OWN_GROUP]
         for pairs in joining.rounds():
             logits = score(joining, network, len(pairs))
             logits[np.isin(pairs[:, 0], joining.groups.membership[long], kind="table")] = -np.inf
@@ -103,6 +104,27 @@ class Layout:
             contigs=ContigBins(self.assembly, labels, percent),
             notes=notes,
         )
+
+
+def _index(
+    assembly: Assembly, lengths: NDArray[np.int64], seeds: tuple[int, int], runtime: _core.Runtime
+) -> tuple[_core.Atlas, Labels]:
+    """The atlas of the contigs, and the contig that stands for each of them in it.
+
+    Merged assemblies hold a locus twice, and no read would lie on either copy. So a contig counts
+    as part of a longer one that has most of its seeds.
+    """
+    count, order = len(lengths), np.argsort(-lengths, kind="stable").astype(np.int32)
+    pieces, ranks = _core.pack_contigs(runtime, [assembly.sequences[i] for i in order])
+    every = np.ones(pieces.reads, bool)
+    longest, _ = _core.Atlas(runtime, pieces, ranks, *seeds).locate(runtime, pieces, every, True)
+    within = _elect(ranks, longest, count, count, least=0.51)
+    within = np.where(within >= 0, within, np.arange(count, dtype=np.int32))
+    while (within != within[within]).any():
+        within = within[within]
+    return _core.Atlas(runtime, pieces, order[within[ranks]], *seeds), order[
+        within[np.argsort(order)]
+    ]
 
 
 def _elect(voters: Labels, votes: Labels, count: int, choices: int, least: float) -> Labels:
