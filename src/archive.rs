@@ -38,16 +38,16 @@ pub struct Archive {
 }
 
 impl Archive {
-    /// Writes `count` records, each as `fill` makes it of an empty one.
+    /// Writes `count` records, each as `encode` makes it of an empty one.
     pub fn write(
         path: &Path,
         count: usize,
-        mut fill: impl FnMut(usize, &mut Vec<u8>) -> Result<()>,
+        mut encode: impl FnMut(usize, &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         let (mut file, mut record) = (File::create(path).map_err(Error::at(path))?, Vec::new());
         for number in 0..count {
             record.clear();
-            fill(number, &mut record)?;
+            encode(number, &mut record)?;
             file.write_all(&(record.len() as u64).to_le_bytes())
                 .and_then(|()| file.write_all(&record))
                 .map_err(Error::at(path))?;

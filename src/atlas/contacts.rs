@@ -71,7 +71,7 @@ impl Atlas {
                 let (first, second) = pair.split_at(pair.partition_point(|h| local(h) % 2 == 0));
                 match fate(first, second) {
                     Fate::Contact(a, b) => {
-                        keys.push(u64::from(a.min(b)) << 32 | u64::from(a.max(b)))
+                        keys.push(u64::from(a.min(b)) << 32 | u64::from(a.max(b)));
                     }
                     Fate::Ambiguous => ambiguous += 1,
                     Fate::Unplaced => {}

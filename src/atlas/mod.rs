@@ -38,7 +38,7 @@ struct Hit {
 }
 
 impl Hit {
-    fn unique(&self) -> Option<u32> {
+    fn unique(self) -> Option<u32> {
         (self.owner < SHARED).then_some(self.owner)
     }
 

@@ -87,8 +87,8 @@ fn plan_sweeps(
         }
         Ok(counts)
     };
-    let sampled = (0..sources).into_par_iter().step_by(SAMPLED);
-    let samples: Vec<Vec<usize>> = sampled.map(count).collect::<Result<_>>()?;
+    let chosen = (0..sources).into_par_iter().step_by(SAMPLED);
+    let samples: Vec<Vec<usize>> = chosen.map(count).collect::<Result<_>>()?;
     let (mut ends, mut held) = (Vec::new(), 0);
     for block in 0..blocks {
         let records: usize = samples.iter().map(|counts| counts[block]).sum();

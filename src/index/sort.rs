@@ -37,6 +37,7 @@ fn scatter<const PASS: usize>(from: &[Entry], to: &mut [Entry], next: &mut [u32;
 impl Sorter {
     /// Sorts by key, then by [`Entry::before`] (all from 2,047 up count as equal), then as given,
     /// and drops the entries whose key occurs once.
+    #[allow(clippy::large_stack_arrays, reason = "the counts take 24 kB")]
     pub fn sort_shared(&mut self, pieces: &[&[Entry]]) -> &[Entry] {
         let total = pieces.iter().map(|piece| piece.len()).sum();
         self.sorted.resize(total, Entry::default());

@@ -23,6 +23,10 @@ pub fn matrix<T: numpy::Element, const N: usize>(
 }
 
 /// Checks that every number is below `count`, or is -1 where that is allowed.
+#[allow(
+    clippy::needless_bitwise_bool,
+    reason = "without branches it is vector code"
+)]
 pub fn indices(numbers: &[i32], count: usize, may_lack: bool) -> PyResult<&[u32]> {
     let numbers: &[u32] = bytemuck::cast_slice(numbers);
     let valid =

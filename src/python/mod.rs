@@ -1,6 +1,7 @@
 //! The `metabin_rs._core` extension module: the only code that knows of Python.
 
 #![allow(
+    clippy::large_types_passed_by_value,
     clippy::needless_pass_by_value,
     reason = "PyO3 extracts arguments by value"
 )]

@@ -24,6 +24,7 @@ pub fn low_bits(count: usize) -> u64 {
 impl Planes {
     /// Packs 64 letters, and marks those that are not A, C, G, T or U in either case.
     #[inline(always)]
+    #[allow(clippy::many_single_char_names, reason = "they are the bases")]
     pub fn pack(letters: &[u8; 64]) -> (Self, u64) {
         use wide::u8x16;
         let (mut planes, mut known) = (Self::default(), 0);

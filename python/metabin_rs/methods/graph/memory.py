@@ -27,8 +27,9 @@ _JOINING = 1.6
 _GROUP, _GROUP_PER_SAMPLE = 3600, 48
 # The fewest covered bases to a tile, thinly covered bases to a group, and tiles to a deep group.
 _TILE_BASES, _THIN_GROUP_BASES, _DEEP_GROUP_TILES = 100, 200, 20
-# For each base: the index in two passes, which is the fastest, and in as many as are bearable.
-_INDEX, _LEAST_INDEX = 0.375, 0.03
+# For each base: the index in four passes, and in as many as are bearable. Small inputs take two,
+# which is a little faster; one is slower.
+_INDEX, _LEAST_INDEX, _SMALL_INDEX = 0.19, 0.03, 500 * _MB
 # For each base: the records of one sweep, likewise. Small inputs take one sweep.
 _RECORDS, _LEAST_RECORDS, _SMALL_RECORDS = 0.1, 0.02, 400 * _MB
 # No pass, sweep or section is worth making smaller.
@@ -88,7 +89,7 @@ class Plan:
     @property
     def spill(self) -> bool:
         """Whether the ties go through files. They stay while that costs few more passes."""
-        linking = self._linking + _INDEX / 4 * self.bases * _OVERHEAD
+        linking = self._linking + _INDEX / 2 * self.bases * _OVERHEAD
         tiling = self._tiling + _RECORDS / 2 * self.bases * _OVERHEAD
         return _TIE * self.reads + max(linking, tiling) > self._room
 
@@ -101,7 +102,7 @@ class Plan:
 
     @property
     def index_bytes(self) -> int:
-        return _within(_INDEX * self.bases, self._room - self._linking - self._ties)
+        return _within(_wanted_index(self.bases), self._room - self._linking - self._ties)
 
     @property
     def record_bytes(self) -> int:
@@ -160,7 +161,11 @@ def worker_index_bytes(store: _core.Store, context: Context) -> int:
             f"a worker has too little memory to hold the reads, which take {store.nbytes // _MB}M; "
             "give each worker twice that, and at least 1G"
         )
-    return _within(_INDEX * store.bases, room)
+    return _within(_wanted_index(store.bases), room)
+
+
+def _wanted_index(bases: int) -> float:
+    return max(_INDEX * bases, min(2 * _INDEX * bases, _SMALL_INDEX))
 
 
 def _within(wanted: float, room: float) -> int:
