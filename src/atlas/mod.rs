@@ -38,7 +38,8 @@ struct Hit {
 }
 
 impl Hit {
-    fn unique(self) -> Option<u32> {
+    #[allow(clippy::trivially_copy_pass_by_ref, reason = "it filters slices")]
+    fn unique(&self) -> Option<u32> {
         (self.owner < SHARED).then_some(self.owner)
     }
 

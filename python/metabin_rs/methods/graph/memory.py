@@ -17,6 +17,10 @@ _MB = 1 << 20
 _FIXED, _THREAD, _THREAD_PER_READ = 110 * _MB, 20 * _MB, 0.5
 # What the allocator adds to the store, the index and the graphs, as a factor.
 _OVERHEAD = 1.15
+# And what freed memory adds, while it is not given back at once.
+_UNRETURNED = 1.5
+# Past so many bases, parking them costs little time and lowers the peak.
+_ALWAYS_PARKED = 2e9
 # For each read: its tie; the first, smallest tiles with their links; and its tile and label.
 _TIE, _FIRST_TILES, _LABELS = 20, 18, 5
 # For each tile: its share of the graph, until that is known, and the stages' arrays.
@@ -96,9 +100,15 @@ class Plan:
     @property
     def park(self) -> bool:
         """Whether the bases go to a file once the reads are linked."""
+        return self.tight or self.bases > _ALWAYS_PARKED
+
+    @property
+    def tight(self) -> bool:
+        """Whether the run would come near the limit if it held everything."""
         linking = self._ties + self.pages + _INDEX * self.bases * _OVERHEAD
         tiling = self._ties + self._tiling + _RECORDS * self.bases * _OVERHEAD
-        return self.spill or self.store + max(linking, tiling, self._later) > self._room
+        peak = self.store + max(linking, tiling, self._later)
+        return self.spill or peak * _UNRETURNED > self._room
 
     @property
     def index_bytes(self) -> int:

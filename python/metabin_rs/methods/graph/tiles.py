@@ -53,7 +53,7 @@ class Tiles:
         runtime, workers, plan = context.runtime, context.workers, Plan.of(store, library, context)
         folder = context.new_folder()
         parked = context.new_folder() / "store" if plan.park or workers else None
-        if parked:
+        if plan.tight:
             context.be_frugal()
         with context.stage("linking reads"):
             duplicates = _core.Duplicates(runtime, store, plan.index_bytes)
