@@ -78,7 +78,7 @@ def _unligated(pairs: Labels, ratio: float, grouping: Grouping) -> Doubles:
     mates, links, rivals = edges[:, 2], edges[:, 3], edges[:, 7]
     shared = mates.astype(np.float64) + links + rivals
     expected = ratio * look_up(edges[:, :2].astype(np.int32), shared, pairs)
-    return np.ceil(expected + 2 * np.sqrt(expected))
+    return np.asarray(np.ceil(expected + 2 * np.sqrt(expected)))
 
 
 def _density(runtime: _core.Runtime, store: _core.Store, motifs: list[str]) -> float:

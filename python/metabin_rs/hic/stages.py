@@ -1,5 +1,7 @@
 """Clustering and placing again, with contacts to put pairs forward and to add to their scores."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,9 @@ from .signal import Signal
 
 # No network is taken to be surer than this: it was fitted on pairs that contacts did not choose.
 SUREST_LOGIT = 8.0
+# Between short groups a lack of contacts says little, and two species that look alike would mix.
+# So in some first rounds a merge needs this chance, of which a network can give only this logit.
+FIRST_ROUNDS, FIRST_NEEDED, FIRST_LOGIT = 5, 0.98, 2.0
 
 
 def combine(
@@ -30,6 +35,14 @@ class ContactMerging(Merging):
         long = grouping.groups.length >= SCHEDULE[0][1]
         self._long = np.flatnonzero(long)
         self._of_long = evidence.contacts.pooled(number(long), len(self._long))
+        self._surest = SUREST_LOGIT
+
+    def rounds(self) -> Iterator[Labels]:
+        self._needed, self._surest = FIRST_NEEDED, FIRST_LOGIT
+        for index in range(FIRST_ROUNDS):
+            yield self.propose(self.groups.length >= SCHEDULE[0][1], len(SCHEDULE) + index)
+        self._surest = SUREST_LOGIT
+        yield from super().rounds()
 
     def further_pairs(self, active: NDArray[np.bool_]) -> Labels:
         """Each cluster, and the one that its contacts favour most."""
@@ -44,7 +57,7 @@ class ContactMerging(Merging):
     def amended(self, logits: Floats) -> Floats:
         pairs = np.sort(self._pairs, axis=1)
         counts = look_up(self._contacts.pairs, self._contacts.counts, pairs)
-        return np.clip(logits, -SUREST_LOGIT, SUREST_LOGIT) + self._log_odds(pairs, counts)
+        return np.clip(logits, -SUREST_LOGIT, self._surest) + self._log_odds(pairs, counts)
 
     def _log_odds(self, pairs: Labels, counts: Doubles) -> Floats:
         contacts, length = self._contacts, self.groups.length[pairs]

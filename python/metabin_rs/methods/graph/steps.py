@@ -22,7 +22,7 @@ from .tiles import Tiles
 
 def thinned(tiles: Tiles, of_read: Labels, depth: float) -> np.typing.NDArray[np.bool_]:
     """A sample of the tiled reads that is nowhere deeper than `depth`."""
-    shares = np.append(depth / np.exp2(tiles.groups.log_depth), np.float32(0))
+    shares: Floats = np.append(depth / np.exp2(tiles.groups.log_depth), np.float32(0))
     return np.asarray(np.random.default_rng(0).random(len(of_read), np.float32) < shares[of_read])
 
 
@@ -86,7 +86,7 @@ class Grouping:
     def mixture(self, whole: Groups) -> np.typing.NDArray[np.float64]:
         """The share of each bin's reads whose rival is in the bin too."""
         share = whole.rivals * self.setting.read_length / (whole.seeds + 1)
-        return np.minimum(share, 1).astype(np.float64)
+        return np.asarray(np.minimum(share, 1), np.float64)
 
     def label(self, bins: Labels, chances: Floats) -> Binning:
         """Hands each group's bin and chance down to its fragments."""
