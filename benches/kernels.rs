@@ -37,16 +37,16 @@ fn kernels(criterion: &mut Criterion) {
     group.throughput(Throughput::Elements(store.bases() as u64));
 
     group.bench_function("pack", |b| {
-        b.iter(|| Chunk::pack(0, true, reads.iter().map(Vec::as_slice)))
+        b.iter(|| Chunk::pack(0, true, reads.iter().map(Vec::as_slice)));
     });
     group.bench_function("pack and trim", |b| {
-        b.iter(|| pack_trimmed(0, true, READS, |read| &reads[read]))
+        b.iter(|| pack_trimmed(0, true, READS, |read| &reads[read]));
     });
     group.bench_function("sample", |b| {
         b.iter(|| {
             sampler.emit(store, 0, passes[0], |partition, entry| {
-                _ = black_box((partition, entry))
-            })
+                black_box((partition, entry));
+            });
         });
     });
     let (mut entries, mut sorter) = (Vec::new(), Sorter::default());

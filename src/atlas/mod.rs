@@ -37,8 +37,8 @@ struct Hit {
     owner: u32,
 }
 
+#[allow(clippy::trivially_copy_pass_by_ref, reason = "they filter slices")]
 impl Hit {
-    #[allow(clippy::trivially_copy_pass_by_ref, reason = "it filters slices")]
     fn unique(&self) -> Option<u32> {
         (self.owner < SHARED).then_some(self.owner)
     }
