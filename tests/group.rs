@@ -26,7 +26,7 @@ fn sets_are_the_components_numbered_by_their_lowest_items() {
         (4, 9000, false),
     ] {
         let pairs = random_pairs(&mut Rng::with_seed(seed), count);
-        let (mut lowest, mut changed) = (Vec::from_iter(0..NODES as usize), true);
+        let (mut lowest, mut changed) = ((0..NODES as usize).collect::<Vec<_>>(), true);
         while std::mem::take(&mut changed) {
             for [a, b] in pairs.iter().map(|pair| pair.map(|item| item as usize)) {
                 changed |= lowest[a] != lowest[b];
@@ -73,7 +73,7 @@ fn check(graph: &Graph<Mass>, pairs: &[[u32; 2]], labels: &[u32]) {
     };
     assert_eq!(
         graph.ids().flat_map_iter(of).collect::<Vec<_>>(),
-        Vec::from_iter(edges)
+        edges.into_iter().collect::<Vec<_>>()
     );
     assert_eq!(
         graph
@@ -112,7 +112,7 @@ fn a_graph_sums_its_records_in_any_sweeps_and_contracts() {
             control,
         )
         .unwrap();
-        check(&graph, &pairs, &Vec::from_iter(0..NODES));
+        check(&graph, &pairs, &(0..NODES).collect::<Vec<_>>());
         let label = |_| {
             if rng.u8(..10) == 0 {
                 NONE

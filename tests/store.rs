@@ -47,7 +47,10 @@ fn a_parked_store_keeps_its_lengths_and_gives_its_bases_back() {
     let (folder, control) = (tempfile::tempdir().unwrap(), &Control::default());
     for seed in 0..6 {
         let (reads, path) = (random_reads(seed), folder.path().join(seed.to_string()));
-        let (mut store, all) = (common::store(&reads, true, 100), Vec::from_iter(0..300));
+        let (mut store, all) = (
+            common::store(&reads, true, 100),
+            (0..300).collect::<Vec<_>>(),
+        );
         let held = store.chunks()[0].bytes();
         store.park(&path, control).unwrap();
         assert!(store.chunks()[0].bytes() < held);
