@@ -11,7 +11,6 @@ from fitting.lessons import Case
 from metabin_rs.context import Context
 from metabin_rs.methods.graph.model import MODEL_FILE, STAGES, Model
 
-COMMUNITIES = 48
 
 
 def main() -> None:
@@ -21,12 +20,19 @@ def main() -> None:
     args = parser.parse_args()
     sources = genomes.load(args.genomes)
     model = Model(*fit_axes(sources), {})
-    with Context() as context, ThreadPoolExecutor(context.threads) as pool:
-        drawn = (communities.draw(sources, index) for index in range(COMMUNITIES))
-        cases = [Case.simulated(*one, seed, context, pool) for seed, one in enumerate(drawn)]
-        pupils = course.enrol(cases, model)
+    with (
+        Context() as context,
+        ThreadPoolExecutor(context.threads) as pool,
+        ThreadPoolExecutor(context.threads) as desks,
+    ):
+
+        def case(index: int) -> Case:
+            return Case.simulated(*communities.draw(sources, index), index, context, pool)
+
+        pupils = course.enrol(list(desks.map(case, range(len(communities.KINDS)))), model)
         for stage in STAGES:
-            model.networks[stage] = course.teach(stage, pupils, print)
+            print(f"fitting the network to {stage}", flush=True)
+            model.networks[stage] = course.teach(stage, pupils, desks)
     model.save(args.out)
 
 

@@ -10,9 +10,11 @@ from metabin_rs.simulation import Genome, Protocol
 
 from .genomes import Source
 
-# The kinds of community, in the proportions drawn, and the bases that each may take.
-KINDS = ("sisters", "small", "diverse", "sisters", "few", "small", "sisters", "diverse")
-BASES = {"sisters": 450e6, "diverse": 400e6, "few": 200e6}
+# The kind of each community. To save time most have their genomes cut down to fit in `BASES`.
+# Those of whole genomes show how far apart the halves of one chromosome can lie.
+KINDS = ("sisters", "small", "diverse", "sisters", "few", "small", "sisters", "diverse") * 6
+KINDS += ("whole", "whole", "whole", "small") * 6
+BASES = {"sisters": 450e6, "diverse": 400e6, "few": 200e6, "whole": 330e6}
 
 
 def _log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -57,7 +59,8 @@ def _members(rng: Generator, sources: list[Source], kind: str) -> list[Source]:
         "diverse": (rng.integers(0, 3), rng.integers(10, 32)),
         "few": (rng.integers(0, 2), rng.integers(1, 5)),
         "small": (rng.integers(0, 2), rng.integers(2, 12)),
-    }[kind]
+    }["few" if kind == "whole" else kind]
+    strangers += kind == "whole"
     chosen = [sources[i] for i in rng.choice(len(sources), strangers, replace=False)]
     for genus in rng.choice(large, genera, replace=False):
         relatives = [source for source in sources if source.genus == genus]
@@ -69,6 +72,8 @@ def _members(rng: Generator, sources: list[Source], kind: str) -> list[Source]:
 def _depths(rng: Generator, count: int, kind: str) -> NDArray[np.float64]:
     if kind == "small":
         return np.exp(rng.uniform(np.log(5), np.log(900), count))
+    if kind == "whole":
+        return np.exp(rng.uniform(np.log(3), np.log(25), count))
     if kind == "few":
         return np.exp(rng.uniform(np.log(5), np.log(rng.choice([60, 600])), count))
     if kind == "diverse" or rng.random() < 0.3:
@@ -111,7 +116,7 @@ def _molecule(rng: Generator, source: Source) -> list[bytes]:
 
 def draw(sources: list[Source], index: int) -> tuple[list[Genome], Protocol]:
     """Community number `index`."""
-    rng, kind = np.random.default_rng([2012, index]), KINDS[index % len(KINDS)]
+    rng, kind = np.random.default_rng([2012, index]), KINDS[index]
     protocol, members = _protocol(rng, kind), _members(rng, sources, kind)
     depths = _depths(rng, len(members), kind)
     if kind == "small":
@@ -133,4 +138,9 @@ def draw(sources: list[Source], index: int) -> tuple[list[Genome], Protocol]:
             for place, piece in enumerate(strain):
                 copies = _log_uniform(rng, 0.8, 5) if place and protocol.depth_noise else 1
                 genomes.append(Genome(member.species, [piece], (copies * by_sample).tolist()))
+    # Real samples also hold traces of genomes, far too thin to bin.
+    for trace in rng.choice(len(sources), rng.integers(0, 4), replace=False):
+        if all(sources[trace].species != member.species for member in members):
+            by_sample = _log_uniform(rng, 0.02, 0.7) * rng.dirichlet([evenness] * samples)
+            genomes.append(Genome(sources[trace].species, sources[trace].sequences, by_sample.tolist()))
     return genomes, protocol

@@ -1,6 +1,6 @@
 """Fits the four networks in turn, each on the choices that its own last version led to."""
 
-from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,10 +24,10 @@ from .lessons import Case, pair_lessons, placing_lessons
 # For each stage: its hidden layers, and the steps of descent after each pass over the communities.
 # The first pass, which the truth leads, takes only some of them and is not kept.
 PLANS = {
-    "join": ((32, 16), (3_000, 20_000)),
-    "merge": ((80, 32), (3_000, 8_000, 12_000, 30_000)),
-    "place": ((64, 32), (1_500, 4_000, 16_000)),
-    "refine": ((32, 16), (1_000, 8_000)),
+    "join": ((32, 16), (2_000, 12_000)),
+    "merge": ((80, 32), (2_500, 6_000, 16_000)),
+    "place": ((64, 32), (1_000, 2_500, 9_000)),
+    "refine": ((32, 16), (600, 4_000)),
 }
 
 
@@ -106,13 +106,16 @@ def enrol(cases: list[Case], model: Model) -> list[Pupil]:
     ]
 
 
-def teach(stage: str, pupils: list[Pupil], report: Callable[[str], object]) -> Network:
+def teach(stage: str, pupils: list[Pupil], desks: Executor) -> Network:
     """The network of `stage`. The pupils' model must hold those of the stages before it."""
     hidden, (first, *later) = PLANS[stage]
-    network = fit([e for pupil in pupils[::3] for e in getattr(pupil, stage)(None)], hidden, first)
-    lessons: list[Examples] = []
+
+    def sit(some: list[Pupil], network: Network | None) -> list[Examples]:
+        faced = desks.map(lambda pupil: getattr(pupil, stage)(network), some)
+        return [examples for lessons in faced for examples in lessons]
+
+    network, lessons = fit(sit(pupils[::3], None), hidden, first), []
     for steps in later:
-        lessons += [examples for pupil in pupils for examples in getattr(pupil, stage)(network)]
+        lessons += sit(pupils, network)
         network = fit(lessons, hidden, steps)
-        report(f"{stage}: fitted on {sum(len(examples.weight) for examples in lessons):,} choices")
     return network

@@ -9,7 +9,11 @@ from numpy.typing import NDArray
 from metabin_rs.methods.graph.arrays import Floats
 from metabin_rs.methods.graph.model import Network
 
-BATCH, RATE, DECAY = 512, 4e-3, 0.05
+BATCH, RATE, DECAY = 512, 4e-3, 0.25
+# Noise added to the features, in standard deviations. Without it a network learns the few large
+# clusters of each community by heart. The last three features are the library's, and name the
+# community outright.
+BLUR, LIBRARY_BLUR = 0.1, 1.0
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,12 @@ def fit(lessons: list[Examples], hidden: tuple[int, ...], steps: int) -> Network
         rng.normal(0, (1.5 / a) ** 0.5, (a + 1, b)).astype(np.float32) for a, b in pairwise(sizes)
     ]
     moments = [np.zeros((2, *layer.shape), np.float32) for layer in layers]
+    noise = BLUR * rng.standard_normal((100 * BATCH, len(mean)), np.float32)
+    noise[:, -3:] *= LIBRARY_BLUR / BLUR
     for step, rows in enumerate(order, 1):
         present = species[rows] >= 0
         values = [(np.clip(features[rows][present], *limits) - mean) / scale]
+        values[0] += noise[rng.integers(len(noise) - len(values[0])) :][: len(values[0])]
         for layer in layers[:-1]:
             values.append(np.maximum(values[-1] @ layer[:-1] + layer[-1], 0))
         logits = np.zeros(present.shape, np.float32)

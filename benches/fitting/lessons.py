@@ -31,7 +31,7 @@ from metabin_rs.simulation import Genome, Protocol
 from .descent import Examples
 
 # The most choices kept from one round on one community.
-KEPT = {Joining: 2_500, Merging: 1_000, BlockPlacing: 700, Placing: 1_500, Refining: 5_000}
+KEPT = {Joining: 2_500, Merging: 700, BlockPlacing: 700, Placing: 1_500, Refining: 5_000}
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,10 @@ def pair_lessons(
         shares = _shares(sum_rows(level.membership, table, len(level)))
         due = shares[pairs[:, 0], shares.argmax(axis=1)[pairs[:, 1]]]
         logits = score(stage, network, len(pairs)) if network else _tutor(due, rng)
-        rows, weight = _thin(level.length[pairs[:, 0]] ** 0.6 / 100, KEPT[type(stage)], rng)
+        worth = level.length[pairs[:, 0]] ** 0.6 / 100
+        if network:  # What it is unsure of teaches most. The truth has no say in this choice.
+            worth *= np.where((logits > -3) & (logits < 6), np.float32(1), np.float32(0.25))
+        rows, weight = _thin(worth, KEPT[type(stage)], rng)
         one = np.zeros((len(rows), 1), np.int32)
         lessons.append(Examples(stage.describe(rows)[:, None], one, due[rows, None], weight))
         stage.decide(logits)

@@ -38,10 +38,10 @@ impl Scale {
         (read_length + 1).saturating_sub(self.seed_length) as u32
     }
 
-    /// How many reads hold the average seed of some reads. It is never under one half.
+    /// How many reads hold the average seed of some reads. It is never under one.
     #[inline(always)]
     pub fn depth(self, mass: Mass) -> f32 {
-        (mass.company as f32 / (mass.seeds as f32 * self.yield_per_seed)).max(0.5)
+        (mass.company as f32 / (mass.seeds as f32 * self.yield_per_seed)).max(1.0)
     }
 
     /// The bases of genome that some reads stand for.

@@ -10,7 +10,7 @@ from .groups import Groups
 # A cluster this long is a genome, or a good part of one.
 GENOME = 100_000
 # Where fewer reads than this hold a seed, mates overlap each other and nothing else.
-THINNEST = 0.7
+THINNEST = 1.15
 # A shorter one must be at least this long, and hold each seed in this many reads.
 SMALLEST, LEAST_DEPTH = 2_000, 4.0
 # It is a whole molecule if fewer mates and links leave it than this many times its depth. An end

@@ -1,16 +1,21 @@
 """Measures groups, and learns from their clusters how one genome varies in this library."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
 from .arrays import Floats, Labels
+from .contrasts import overlaps
+from .groups import Groups
 from .model import Model
 from .profiles import Profiles
 from .stage import Setting
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # Reads are thinned to this depth before their 4-mers are counted. More add little but time.
 COUNTED_DEPTH = 6.0
@@ -50,6 +55,8 @@ class Measures:
     profiles: Profiles
     depth_noise: float
     """The variance of log2 depth within a genome, once G+C is allowed for."""
+    rivalled: "csr_array | None" = None
+    """The share of each group that each other rivals."""
 
     @classmethod
     def of(
@@ -73,6 +80,13 @@ class Measures:
         )
         profiles = Profiles.of(weight, composition, gc, log_depth, reads)
         return cls(counts, profiles, profiles, _USUAL_DEPTH_NOISE)
+
+    def contrasted(self, groups: Groups, measured: Labels, setting: Setting) -> Self:
+        """With each group set against its rivals. `measured` gives the groups' rows."""
+        own = self.measured
+        shares = overlaps(groups, measured, own.weight, setting.read_length, setting.runtime)
+        profiles = Profiles.of(own.weight, own.composition, own.gc, own.depth, own.reads, shares)
+        return replace(self, measured=profiles, profiles=profiles, rivalled=shares)
 
     def refitted(self, labels: Labels, count: int, setting: Setting) -> Self:
         """Corrected by how the groups differ from the clusters that `labels` put them in."""
@@ -102,5 +116,5 @@ class Measures:
 
         blocks = setting.in_blocks(lambda rows: own.composition[rows] @ whitening, len(own))
         depth = own.depth - (terms(own.gc) @ bias).astype(np.float32)
-        profiles = Profiles.of(own.weight, np.concatenate(blocks), own.gc, depth, own.reads)
+        profiles = Profiles.of(own.weight, np.concatenate(blocks), own.gc, depth, own.reads, self.rivalled)
         return replace(self, profiles=profiles, depth_noise=float(noise))

@@ -24,25 +24,26 @@ from .stage import Setting
 # For each round: the chance needed to merge, and the shortest cluster that takes part. What is
 # still short after a few rounds is left for placing, which costs less.
 SCHEDULE = (
-    *[(0.98, 500)] * 3,
-    *[(0.97, 1_000)] * 2,
-    *[(0.95, 1_000)] * 2,
+    *[(0.985, 500)] * 3,
+    *[(0.975, 1_000)] * 4,
+    *[(0.95, 1_200)] * 4,
     *[(0.9, 1_500)] * 3,
-    *[(0.8, 2_000)] * 2,
-    *[(0.65, 2_000)] * 2,
-    *[(0.5, 2_000)] * 4,
+    *[(0.8, 2_000)] * 3,
+    *[(0.65, 3_000)] * 3,
+    *[(0.5, 5_000)] * 5,
 )
 # The clusters after this many rounds are the *blocks*.
-SURE_ROUNDS = 6
+SURE_ROUNDS = 9
 # The rounds before which the library's biases are learnt again.
-REFITS = (2, 5, 10)
+REFITS = (3, 7, 14)
 # A cluster is compared with so many that it touches, so many near it, and so many of the longest.
 CONTACTS, NEAR, NEAR_LONG = 3, 3, 2
 LONGEST = 256
 # The axes of composition along which neighbours are sought.
 SEARCH_AXES = 40
-# A cluster joins one this many times longer unasked. Nearer in length, it must be their choice too.
+# A cluster adds little to one this many times longer.
 OUTWEIGHED = 3.0
+BEYOND_DOUBT = 0.999
 
 
 class Merging:
@@ -132,18 +133,20 @@ class Merging:
 
     def decide(self, logits: Floats) -> None:
         logits = self.amended(logits)
-        sure = logits > logit(self._needed)
-        pairs, logits, length = self._pairs[sure], logits[sure], self.groups.length
-        best = best_rows(pairs[:, 0], logits, len(length))
-        pairs, logits = pairs[best[best >= 0]], logits[best[best >= 0]]
-        # Two clusters that each suit a third may be rivals, so it takes one of its size at a time.
-        peer = length[pairs[:, 1]] < OUTWEIGHED * length[pairs[:, 0]]
-        careful = np.flatnonzero(peer & (logits < logit(0.99)))
-        chosen = best_rows(pairs[careful, 1], logits[careful], len(length))
-        taken = np.ones(len(pairs), bool)
-        taken[careful] = False
-        taken[careful[chosen[chosen >= 0]]] = True
-        self.merge(pairs[taken])
+        count, length = len(self.groups), self.groups.length
+        best = best_rows(self._pairs[:, 0], logits, count)
+        best = best[best >= 0]
+        best = best[logits[best] > logit(self._needed)]
+        (shorter, longer), logits = self._pairs[best].T, logits[best]
+        # One wrong link in a chain of merges would spoil all that hangs on it, and two clusters
+        # that each suit a third may be rivals. So of merges that change the same cluster, only
+        # the surest is made in a round, unless it is beyond doubt or adds little.
+        weighty = OUTWEIGHED * length[shorter] > length[longer]
+        surest = np.full(count, -np.inf, np.float32)
+        surest[shorter] = logits
+        np.maximum.at(surest, longer[weighty], logits[weighty])
+        first = (logits >= surest[shorter]) & (~weighty | (logits >= surest[longer]))
+        self.merge(self._pairs[best[first | (logits > logit(BEYOND_DOUBT))]])
 
     def merge(self, pairs: Labels) -> None:
         if len(pairs):

@@ -37,8 +37,10 @@ class Placing(Choice):
         self._first, self._measured, self._measures = bins, measured, measures
 
     def rounds(self) -> Iterator[Labels]:
-        for _ in range(ROUNDS if self.count else 0):
-            self._propose()
+        for index in range(ROUNDS if self.count else 0):
+            # Repeats are short and start in no bin, but they are what ties a genome together.
+            # No member is judged until they have had their turn.
+            self._propose(self.is_doubtful() if index else self.bins < 0)
             yield self._pairs
 
     def is_doubtful(self) -> np.typing.NDArray[np.bool_]:
@@ -48,13 +50,13 @@ class Placing(Choice):
         """Columns of bins that other evidence, such as Hi-C, puts forward for `groups`."""
         return np.empty((len(groups), 0), np.int32)
 
-    def _propose(self) -> None:
+    def _propose(self, asked: np.typing.NDArray[np.bool_]) -> None:
         setting, measured, profiles = self.setting, self._measured, self._measures.profiles
         self._held = held = self.trusted()
         self._profiles = profiles.pooled(held[measured >= 0], self.count)
         whole = self.groups.pooled(held, self.count, setting.runtime)
         self._allegiance = Allegiance(self.groups, held, whole, setting)
-        doubtful = np.flatnonzero(self.is_doubtful()).astype(np.int32)
+        doubtful = np.flatnonzero(asked).astype(np.int32)
 
         profiled = np.flatnonzero(measured[doubtful] >= 0)
         rows, axes = measured[doubtful[profiled]], profiles.composition.shape[1]
@@ -120,7 +122,7 @@ class BlockPlacing(Placing):
         cls, blocks: Groups, measured: Labels, measures: Measures, bins: Labels, setting: Setting
     ) -> Self:
         """`blocks.membership`, `measured` and `bins` each have a row for every group."""
-        rows = number(blocks.length >= cls.SHORTEST / 5)
+        rows = number(blocks.length >= cls.SHORTEST / 10)
         labels = follow(blocks.membership[measured >= 0], rows)
         profiles = measures.profiles.pooled(labels, int(rows.max(initial=-1)) + 1)
         first = np.empty(len(blocks), np.int32)

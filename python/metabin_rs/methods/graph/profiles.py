@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from .arrays import Floats, Labels, signed_log, sum_rows
+from .contrasts import compare_contrasts, contrasts
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 # The axes of composition, in bands of falling power to tell genomes apart.
 BANDS = (0, 8, 24, 56, 96)
@@ -31,20 +35,22 @@ class Profiles:
     composition; and the variance of one group's composition."""
     reads: Floats
     """The sum, not the mean, of the reads in each sample. No columns if there is one sample."""
+    contrast: Floats
+    """How its groups differ from their rivals, as `contrasts` gives it."""
 
     @classmethod
     def of(
-        cls, weight: Floats, composition: Floats, gc: Floats, depth: Floats, reads: Floats
+        cls, weight: Floats, composition: Floats, gc: Floats, depth: Floats, reads: Floats, rivalled: "csr_array | None" = None
     ) -> Self:
         square = np.einsum("ij,ij->i", composition, composition)
         moments = np.stack([gc, depth, depth * depth, square, 1 / weight], axis=1)
-        return cls(weight, composition, moments, reads)
+        return cls(weight, composition, moments, reads, contrasts(rivalled, composition, depth))
 
     def __len__(self) -> int:
         return len(self.weight)
 
     def __getitem__(self, rows: Labels | slice) -> Self:
-        parts = self.weight, self.composition, self.moments, self.reads
+        parts = self.weight, self.composition, self.moments, self.reads, self.contrast
         return type(self)(*(p[rows] if isinstance(rows, slice) else p.take(rows, 0) for p in parts))
 
     @property
@@ -69,6 +75,7 @@ class Profiles:
             sum_rows(labels, self.composition, count, shares),
             sum_rows(labels, self.moments, count, shares),
             sum_rows(labels, self.reads, count),
+            sum_rows(labels, self.contrast, count, shares),
         )
 
     def without(self, parts: Self, inside: np.typing.NDArray[np.bool_]) -> Self:
@@ -81,6 +88,7 @@ class Profiles:
             self,
             weight=self.weight * (1 - share),
             composition=self.composition + pull * (self.composition - parts.composition),
+            contrast=self.contrast + pull * (self.contrast - parts.contrast),
             moments=self.moments + pull * (self.moments - parts.moments),
             reads=np.maximum(self.reads - (share > 0)[:, None] * parts.reads, 0),
         )
@@ -155,4 +163,5 @@ def compare(one: Profiles, other: Profiles, apart: Floats, depth_noise: float) -
         noise,
     ]
     plain = [other.gc, one.gc - other.gc, step, np.abs(step), np.full_like(step, depth_noise**0.5)]
+    plain += compare_contrasts(one.contrast, other.contrast, (one.weight, other.weight))
     return np.vstack([np.log2(np.stack(logs) + np.float32(1e-6)), plain], dtype=np.float32).T

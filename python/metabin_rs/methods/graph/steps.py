@@ -52,6 +52,7 @@ class Grouping:
         """`joined.membership` is each tile's group."""
         measured, measures = tiles.measure(joined, model, setting)
         groups = Groups.of(joined.graph, setting.runtime)
+        measures = measures.contrasted(groups, measured, setting)
         return cls(tiles, joined.membership, groups, measured, measures, model, setting)
 
     def cluster(self, merging: Merging | None = None, count: int | None = None) -> Clusters:

@@ -1,0 +1,66 @@
+"""How groups differ from their rivals.
+
+Sister species differ less in composition than the regions of one genome do. But a group and its
+rival are the same region in both, so the difference between them is the species' alone. Groups
+that differ from their rivals in the same direction are of the same species.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ... import _core
+from .arrays import Floats, Labels, signed_log
+from .groups import Groups
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# Where two sister species lie side by side, about this share of the shallower's reads are rivals.
+_RIVAL_SHARE = 0.2
+# Keeps the contrast of a set with hardly any rivals near zero.
+_FEW = np.float32(0.03)
+
+
+def overlaps(groups: Groups, measured: Labels, weight: Floats, read_length: int, runtime: _core.Runtime) -> "csr_array":
+    """Between the measured groups: the share of each row's length that each column rivals."""
+    from scipy.sparse import csr_array
+
+    edges = groups.graph.edges(runtime)
+    edges = edges[(edges[:, 7] > 0) & (measured[edges[:, :2]] >= 0).all(axis=1)]
+    reads_per_kb = 1000 * groups.seeds / groups.length / read_length
+    extent = edges[:, 7] / (_RIVAL_SHARE * np.maximum(reads_per_kb[edges[:, :2]].min(axis=1), 1))
+    ends = measured[edges[:, :2]]
+    extent = np.tile(np.minimum(extent, weight[ends].min(axis=1)), 2)
+    rows, columns = ends.T.ravel(), ends.T[::-1].ravel()
+    whole = np.maximum(np.bincount(rows, extent, len(weight)), weight)
+    shares = (extent / whole[rows]).astype(np.float32)
+    return csr_array((shares, (rows, columns)), shape=(len(weight), len(weight)))
+
+
+def contrasts(shares: "csr_array | None", composition: Floats, depth: Floats) -> Floats:
+    """Each group less its rivals, in composition and then in depth, and last its rivalled share."""
+    own = np.column_stack([composition, depth])
+    if shares is None:
+        return np.zeros((len(own), own.shape[1] + 1), np.float32)
+    rivalled = shares.sum(axis=1)
+    return np.column_stack([own * rivalled[:, None] - shares @ own, rivalled])
+
+
+def compare_contrasts(one: Floats, other: Floats, weights: tuple[Floats, Floats]) -> list[Floats]:
+    """The features of each row's two contrasts."""
+    features, shares = [], []
+    for own, weight in zip((one, other), weights, strict=True):
+        share = np.maximum(own[:, -1], 0) + _FEW
+        size = np.einsum("ij,ij->i", own[:, :-2], own[:, :-2])
+        features += [np.log2(share), np.log2(10 + size * weight / share), signed_log(4 * own[:, -2] / share)]
+        shares.append(share)
+    agreement = np.einsum("ij,ij->i", one[:, :-2], other[:, :-2])
+    both = shares[0] * shares[1]
+    depths = one[:, -2] * other[:, -2] / both
+    return [
+        *features,
+        signed_log(agreement * np.sqrt(weights[0] * weights[1] / both / one.shape[1])),
+        signed_log(10 * agreement / both),
+        signed_log(50 * depths),
+    ]
