@@ -12,7 +12,6 @@ from metabin_rs.context import Context
 from metabin_rs.methods.graph.model import MODEL_FILE, STAGES, Model
 
 
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("genomes", type=Path, help="the folder of FASTA files")

@@ -53,6 +53,12 @@ class Dataset:
     scratch: Path
     """Removed with the reads."""
 
+    def sheet(self) -> Path:
+        path = self.scratch / "samples.tsv"
+        rows = [f"s{n + 1}\t{r1}\t{r2}\n" for n, (r1, r2) in enumerate(self.samples)]
+        path.write_text("sample\tr1\tr2\n" + "".join(rows))
+        return path
+
 
 @dataclass(frozen=True)
 class Binned:
@@ -145,11 +151,8 @@ class Bench:
     def bin(self, data: Dataset, *options: object, threads: int | None = None) -> Binned:
         """Runs `metabin-rs bin` as a user would."""
         out = Path(tempfile.mkdtemp(dir=data.scratch))
-        sheet = data.scratch / "samples.tsv"
-        rows = [f"s{n + 1}\t{r1}\t{r2}\n" for n, (r1, r2) in enumerate(data.samples)]
-        sheet.write_text("sample\tr1\tr2\n" + "".join(rows))
         r1, r2 = data.samples[0]
-        inputs = ["--samples", sheet] if len(rows) > 1 else ["-1", r1, "-2", r2]
+        inputs = ["--samples", data.sheet()] if len(data.samples) > 1 else ["-1", r1, "-2", r2]
         cost = measure(
             [*METABIN, "bin", *inputs, "-o", out, "-t", threads or self.threads, *options]
         )

@@ -142,5 +142,7 @@ def draw(sources: list[Source], index: int) -> tuple[list[Genome], Protocol]:
     for trace in rng.choice(len(sources), rng.integers(0, 4), replace=False):
         if all(sources[trace].species != member.species for member in members):
             by_sample = _log_uniform(rng, 0.02, 0.7) * rng.dirichlet([evenness] * samples)
-            genomes.append(Genome(sources[trace].species, sources[trace].sequences, by_sample.tolist()))
+            genomes.append(
+                Genome(sources[trace].species, sources[trace].sequences, by_sample.tolist())
+            )
     return genomes, protocol

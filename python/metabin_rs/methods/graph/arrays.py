@@ -1,12 +1,16 @@
 """Array types, and the few operations on labelled rows that the stages share."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
 Labels = NDArray[np.int32]
 """A number for each row, where -1 stands for none."""
 Rows = slice | NDArray[np.intp]
+
+
+def floats(values: ArrayLike) -> Floats:
+    return np.asarray(values, np.float32)
 
 
 def follow(labels: Labels, mapping: Labels) -> Labels:
@@ -62,7 +66,7 @@ def distinct_pairs(first: Labels, second: Labels) -> Labels:
 
 
 def signed_log(values: Floats) -> Floats:
-    return np.asarray(np.sign(values) * np.log1p(np.abs(values)), np.float32)
+    return floats(np.sign(values) * np.log1p(np.abs(values)))
 
 
 def logit(chance: float) -> float:

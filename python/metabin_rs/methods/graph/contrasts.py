@@ -22,7 +22,9 @@ _RIVAL_SHARE = 0.2
 _FEW = np.float32(0.03)
 
 
-def overlaps(groups: Groups, measured: Labels, weight: Floats, read_length: int, runtime: _core.Runtime) -> "csr_array":
+def overlaps(
+    groups: Groups, measured: Labels, weight: Floats, read_length: int, runtime: _core.Runtime
+) -> "csr_array":
     """Between the measured groups: the share of each row's length that each column rivals."""
     from scipy.sparse import csr_array
 
@@ -53,7 +55,11 @@ def compare_contrasts(one: Floats, other: Floats, weights: tuple[Floats, Floats]
     for own, weight in zip((one, other), weights, strict=True):
         share = np.maximum(own[:, -1], 0) + _FEW
         size = np.einsum("ij,ij->i", own[:, :-2], own[:, :-2])
-        features += [np.log2(share), np.log2(10 + size * weight / share), signed_log(4 * own[:, -2] / share)]
+        features += [
+            np.log2(share),
+            np.log2(10 + size * weight / share),
+            signed_log(4 * own[:, -2] / share),
+        ]
         shares.append(share)
     agreement = np.einsum("ij,ij->i", one[:, :-2], other[:, :-2])
     both = shares[0] * shares[1]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
-from .arrays import Floats, Labels
+from .arrays import Floats, Labels, floats
 from .contrasts import overlaps
 from .groups import Groups
 from .model import Model
@@ -36,13 +36,13 @@ _GC = np.array([sum(map(name.count, "GC")) / 4 for name in _core.tetramer_names(
 def weights(length: Floats, depth: Floats, read_length: int) -> Floats:
     """The inverse variance of groups' composition, where a kilobase read evenly has about 1."""
     unevenness = 1 + 1 / np.clip(depth, 1, COUNTED_DEPTH)
-    return 1 / (1000 * unevenness / (length + read_length / 2) + 1000 / _REGION)
+    return floats(1 / (1000 * unevenness / (length + read_length / 2) + 1000 / _REGION))
 
 
 def roots(counts: Floats, weight: Floats) -> Floats:
     """The roots of 4-mer frequencies. The quarter of a count keeps short groups unbiased."""
     frequencies = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    return np.sqrt(frequencies + (0.25 / 1000 / weight)[:, None])
+    return floats(np.sqrt(frequencies + (0.25 / 1000 / weight)[:, None]))
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Measures:
         rows = np.flatnonzero(
             (own.weight >= _LEAST_WEIGHT) & (around >= _CLUSTER_RATIO * own.weight)
         )
-        rows = rows[:: len(rows) // _MOST_GROUPS + 1].astype(np.int32)
+        rows = rows[:: len(rows) // _MOST_GROUPS + 1]
         groups, clusters = own[rows], clusters[labels[rows]]
 
         apart = (groups.composition - clusters.composition) * np.sqrt(groups.weight)[:, None]
@@ -116,5 +116,7 @@ class Measures:
 
         blocks = setting.in_blocks(lambda rows: own.composition[rows] @ whitening, len(own))
         depth = own.depth - (terms(own.gc) @ bias).astype(np.float32)
-        profiles = Profiles.of(own.weight, np.concatenate(blocks), own.gc, depth, own.reads, self.rivalled)
+        profiles = Profiles.of(
+            own.weight, np.concatenate(blocks), own.gc, depth, own.reads, self.rivalled
+        )
         return replace(self, profiles=profiles, depth_noise=float(noise))

@@ -23,7 +23,7 @@ class Network:
     """Each layer's weights, with its biases as the last row."""
 
     def __call__(self, features: Floats) -> Floats:
-        values = np.minimum(np.maximum(features, self.limits[0]), self.limits[1])
+        values: Floats = np.minimum(np.maximum(features, self.limits[0]), self.limits[1])
         for depth, layer in enumerate(self.layers):
             if depth:
                 np.maximum(values, 0, out=values)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from .arrays import Floats, Labels, signed_log, sum_rows
+from .arrays import Floats, Labels, Rows, floats, signed_log, sum_rows
 from .contrasts import compare_contrasts, contrasts
 
 if TYPE_CHECKING:
@@ -40,7 +40,13 @@ class Profiles:
 
     @classmethod
     def of(
-        cls, weight: Floats, composition: Floats, gc: Floats, depth: Floats, reads: Floats, rivalled: "csr_array | None" = None
+        cls,
+        weight: Floats,
+        composition: Floats,
+        gc: Floats,
+        depth: Floats,
+        reads: Floats,
+        rivalled: "csr_array | None" = None,
     ) -> Self:
         square = np.einsum("ij,ij->i", composition, composition)
         moments = np.stack([gc, depth, depth * depth, square, 1 / weight], axis=1)
@@ -49,7 +55,7 @@ class Profiles:
     def __len__(self) -> int:
         return len(self.weight)
 
-    def __getitem__(self, rows: Labels | slice) -> Self:
+    def __getitem__(self, rows: Labels | Rows) -> Self:
         parts = self.weight, self.composition, self.moments, self.reads, self.contrast
         return type(self)(*(p[rows] if isinstance(rows, slice) else p.take(rows, 0) for p in parts))
 
@@ -63,7 +69,7 @@ class Profiles:
 
     @property
     def depth_variance(self) -> Floats:
-        return np.maximum(self.moments[:, 2] - self.depth**2, 0)
+        return floats(np.maximum(self.moments[:, 2] - self.depth**2, 0))
 
     def pooled(self, labels: Labels, count: int) -> Self:
         """The profiles of the `count` sets that `labels` deal these into."""
@@ -96,7 +102,7 @@ class Profiles:
     def sample_roots(self) -> Floats:
         """The roots of the shares of the samples, whose noise is the same at any share."""
         reads = self.reads + np.float32(0.25)
-        return np.sqrt(reads / reads.sum(axis=1, keepdims=True))
+        return floats(np.sqrt(reads / reads.sum(axis=1, keepdims=True)))
 
     def points(self, axes: int) -> Floats:
         """Coordinates in which groups of a few kilobases vary alike in every direction."""
@@ -120,7 +126,7 @@ def distances(one: Profiles, other: Profiles) -> Floats:
 
 
 def _share_variance(one: Profiles, other: Profiles) -> Floats:
-    return 0.5 / (one.reads.sum(axis=1) + 1) + 0.5 / (other.reads.sum(axis=1) + 1)
+    return floats(0.5 / (one.reads.sum(axis=1) + 1) + 0.5 / (other.reads.sum(axis=1) + 1))
 
 
 def misfits(one: Profiles, other: Profiles, apart: Floats, depth_noise: float) -> Floats:

@@ -1,0 +1,122 @@
+"""What the default method promises, on small seeded communities of real sequence."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import metabin_rs
+from metabin_rs.demo import demo_genomes
+from metabin_rs.simulation import PROTOCOLS, Genome, read_fasta
+
+GENOMES = {genome.species: b"".join(read_fasta(genome.source)) for genome in demo_genomes()}
+COLI, PYLORI, AUREUS, CHOLERAE = (
+    next(bases for species, bases in GENOMES.items() if word in species)
+    for word in ("coli", "pylori", "aureus", "cholerae")
+)
+
+
+def community(*depths):
+    return [
+        Genome(name, [bases], d) for (name, bases), d in zip(GENOMES.items(), depths, strict=True)
+    ]
+
+
+def diverged(bases, share, seed):
+    rng, letters = np.random.default_rng(seed), np.frombuffer(bases, np.uint8).copy()
+    changed = np.flatnonzero(rng.random(len(letters)) < share * 4 / 3)
+    letters[changed] = rng.choice(np.frombuffer(b"ACGT", np.uint8), len(changed))
+    return letters.tobytes()
+
+
+@pytest.fixture
+def run(tmp_path_factory):
+    def simulate_and_bin(genomes, protocol, **options):
+        truth = metabin_rs.simulate(
+            genomes, tmp_path_factory.mktemp("sim"), protocol=protocol, seed=5
+        )
+        result = metabin_rs.bin_reads(samples=truth.sheet, **options)
+        return metabin_rs.evaluate(truth.species, result.labels), result, truth
+
+    return simulate_and_bin
+
+
+@pytest.mark.parametrize(
+    "protocol",
+    [
+        PROTOCOLS["paper"],
+        PROTOCOLS["wild"],
+        replace(PROTOCOLS["paper"], read_length=50),
+        replace(PROTOCOLS["modern"], read_length=300, insert_mean=550),
+        replace(PROTOCOLS["modern"], paired=False),
+        replace(PROTOCOLS["modern"], chimeras=0.03),
+        replace(PROTOCOLS["modern"], adapters=0.1, poly_g=0.05, duplicates=0.3),
+    ],
+    ids=["paper", "wild", "50 bp", "300 bp", "single", "chimeras", "artefacts"],
+)
+def test_finds_each_species(run, protocol):
+    scores, _, _ = run(community(15, 15, 20, 30), protocol)
+    # Half of all chimeras have the other mate's species.
+    level = 0.98 - protocol.chimeras / 2
+    assert scores.recovered == 4
+    assert min(scores.precision, scores.sensitivity) > level
+
+
+def test_recovers_a_shallow_genome_beside_deep_ones(run):
+    scores, _, _ = run(community(100, 4, 60, 60), "modern")
+    assert scores.recovered == 4
+
+
+def test_parts_sister_species_but_not_strains(run):
+    genomes = [
+        Genome("one", [COLI], 30),
+        Genome("sister", [diverged(COLI, 0.1, 1)], 12),
+        Genome("two", [AUREUS], 20),
+        Genome("two", [diverged(AUREUS, 0.005, 2)], 10),
+    ]
+    scores, result, _ = run(genomes, "modern")
+    assert (scores.recovered, scores.bins) == (3, 3)
+    assert not any("mixed" in flags for flags in result.bins.flags)
+
+    _, forced, _ = run(genomes, "modern", bins=2)
+    assert sorted("mixed" in flags for flags in forced.bins.flags) == [False, True]
+
+
+def test_samples_part_what_depth_and_composition_cannot(run):
+    halves = [Genome("a", [COLI[:150_000]], [18, 2]), Genome("b", [COLI[150_000:]], [2, 18])]
+    scores, _, _ = run(halves, "modern")
+    assert scores.recovered == 2
+
+
+def test_a_small_whole_genome_has_its_own_bin(run):
+    genomes = [Genome("host", [COLI], 20), Genome("other", [AUREUS], 20)]
+    scores, _, _ = run([*genomes, Genome("virus", [PYLORI[:5_400]], 300)], "modern")
+    assert scores.recovered == 3
+
+
+def test_a_trace_pollutes_no_bin(run):
+    genomes = [Genome("deep", [AUREUS], 20), Genome("trace", [CHOLERAE], 0.3)]
+    _, result, truth = run(genomes, "modern")
+    assert (result.labels[truth.species == 1] == 0).mean() < 0.05
+
+
+@pytest.mark.parametrize("count", [1, 2, 4, 6])
+def test_makes_the_bins_asked_for(run, count):
+    _, result, _ = run(community(15, 15, 20, 30), "modern", bins=count, min_confidence=0)
+    assert len(result.bins) == count
+
+
+def test_low_confidence_marks_the_errors(run):
+    _, result, truth = run(
+        community(15, 15, 20, 30), replace(PROTOCOLS["wild"], chimeras=0.03), min_confidence=0
+    )
+    binned = result.labels >= 0
+    species = [
+        np.bincount(truth.species[result.labels == b]).argmax() for b in range(len(result.bins))
+    ]
+    right, confidence = (
+        np.take(species, result.labels[binned]) == truth.species[binned],
+        result.confidence[binned],
+    )
+    assert right[confidence >= 0.95].mean() > 0.99
+    assert right[confidence < 0.8].mean() < 0.8
