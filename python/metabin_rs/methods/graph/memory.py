@@ -28,7 +28,7 @@ _GRAPH, _TILE = 320, 220
 # Joining holds the tiles' graph and two smaller ones: so many times the first.
 _JOINING = 1.6
 # For each group: its 4-mers, its profiles and its candidates, and more for each sample.
-_GROUP, _GROUP_PER_SAMPLE = 3600, 48
+_GROUP, _GROUP_PER_SAMPLE = 5400, 48
 # The fewest covered bases to a tile, thinly covered bases to a group, and tiles to a deep group.
 _TILE_BASES, _THIN_GROUP_BASES, _DEEP_GROUP_TILES = 100, 200, 20
 # For each base: the index in four passes, and in as many as are bearable. Small inputs take two,
