@@ -77,6 +77,16 @@ def test_a_terminal_gets_bars(tmp_path):
     assert b"\rread 00:00" in shown
 
 
+def test_a_reader_that_leaves_gets_no_message(tmp_path):
+    (tmp_path / "both.tsv").write_text("read\tspecies\tbin\nr1\ta\tx\n")
+    command = [sys.executable, "-m", "metabin_rs", "evaluate", "--truth", "both.tsv", "both.tsv"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (141, b"")
+
+
 @pytest.mark.parametrize(
     ("arguments", "expected", "words"),
     [

@@ -51,6 +51,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         with terminal.logging_to_stderr(args.debug):
             args.run(args)
         sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all it wants, as `head` does. Python flushes once more on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return EXIT_SIGNAL + signal.SIGPIPE
     except (Exception, KeyboardInterrupt, _Terminated) as error:
         if args.debug:
             import traceback
