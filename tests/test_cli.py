@@ -94,6 +94,7 @@ def test_a_reader_that_leaves_gets_no_message(tmp_path):
         (["-1", "reads_1.fq"], 2, "R2"),
         ([*PAIR, "--method", "other"], 2, "metacluster4"),
         ([*PAIR, "--bins", "0"], 2, "bins must be"),
+        ([*PAIR, "-w", "30"], 2, "odd w from 21 to 27"),
         ([*PAIR, "-t", "0"], 2, "threads must be"),
         ([*PAIR, "--memory", "lots"], 2, "such as 2G"),
         ([*PAIR, "--min-confidence", "90"], 2, "from 0 to 1"),

@@ -32,6 +32,10 @@ class Method:
         """Raises `UsageError` if the method cannot work with such inputs."""
         if self.name == "metacluster4" and (contigs or hic):
             raise UsageError("the method metacluster4 takes neither contigs nor Hi-C reads")
+        if self.name != "metacluster4" and options.w is not None:
+            from .graph.overlaps import check_w
+
+            check_w(options.w)
         if self.name == "hicbin":
             if not hic:
                 raise UsageError("the method hicbin needs Hi-C reads: give --hic-1 and --hic-2")

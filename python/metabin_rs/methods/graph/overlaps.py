@@ -20,15 +20,20 @@ FALSE_RIVAL_CHANCE = 1e-3
 LEAST_ERROR_RATE = 0.004
 
 
-def choose_seeds(library: Library, w: int | None) -> tuple[int, int]:
-    """The length of a seed, and the radius within which no other is indexed."""
-    if w is None:
-        w = bounds.largest_w(max(library.read_length, 1), library.error_rate, DESIGN_DEPTH)
-        w = min(max(w - 1 + w % 2, SHORTEST_SEED), LONGEST_SEED)
-    elif w % 2 == 0 or not SHORTEST_SEED <= w <= LONGEST_ALLOWED:
+def check_w(w: int | None) -> None:
+    """Raises `UsageError` unless the index can take seeds of this length."""
+    if w is not None and (w % 2 == 0 or not SHORTEST_SEED <= w <= LONGEST_ALLOWED):
         raise UsageError(
             f"the graph method needs an odd w from {SHORTEST_SEED} to {LONGEST_ALLOWED}, not {w}"
         )
+
+
+def choose_seeds(library: Library, w: int | None) -> tuple[int, int]:
+    """The length of a seed, and the radius within which no other is indexed."""
+    check_w(w)
+    if w is None:
+        w = bounds.largest_w(max(library.read_length, 1), library.error_rate, DESIGN_DEPTH)
+        w = min(max(w - 1 + w % 2, SHORTEST_SEED), LONGEST_SEED)
     spacing = (library.read_length - w + 1) / SEEDS_PER_READ
     return w, int(np.clip((spacing - 2) // 2, 2, min(w // 2 - 4, 8)))
 
