@@ -171,6 +171,27 @@ def test_odd_read_lengths_are_named(length, words, caplog):
     assert caplog.text.count(words) == 1
 
 
+def test_short_reads_are_not_called_shallow(monkeypatch):
+    monkeypatch.setattr(Method, "bin_store", lambda *_: handmade.binning([-1] * 8, alone=8))
+    (note,) = metabin_rs.bin_reads(single=handmade.sequences(8, 25)).notes
+    assert "too short" in note
+
+
+@pytest.mark.parametrize(("size", "amplicons"), [(1e6, False), (1e3, True)])
+def test_a_deep_phage_beside_a_genome_is_not_amplicons(size, amplicons, monkeypatch):
+    made = handmade.binning([0] * 8 + [1], genome_size=[5e3, size])
+    made.parameters["depth"] = 5_000
+    monkeypatch.setattr(Method, "bin_store", lambda *_: made)
+    notes = metabin_rs.bin_reads("reads_1.fq", "reads_2.fq").notes
+    assert any("amplicons" in note for note in notes) == amplicons
+
+
+@pytest.mark.parametrize(("asked", "short"), [(8, False), (20, True)])
+def test_fewer_bins_than_asked_for_get_a_note(asked, short):
+    notes = metabin_rs.bin_reads("reads_1.fq", "reads_2.fq", bins=asked).notes
+    assert any(f"8 of the {asked} bins asked for" in note for note in notes) == short
+
+
 def test_extract_command(tmp_path, monkeypatch):
     assert status("bin", *PAIR, "-o", "out", "--labels-only") == 0
     monkeypatch.chdir(tmp_path / "out")

@@ -122,6 +122,7 @@ def test_flags_beside_a_genome_at_20x(size, depth, flags):
         ([0, 0, 0], {"genome_size": 50}, "an isolate"),
         ([0, 0, 0], {"genome_size": 50, "mixture": 0.4}, "close relatives"),
         ([0, 1, 1], {"min_confidence": 0.95}, "--min-confidence"),
+        ([0, 1, 1], {"min_confidence": 0.5, "confidence": 10}, "overlap too little"),
     ],
 )
 def test_no_bins_or_one_is_explained(tmp_path, labels, details, words):

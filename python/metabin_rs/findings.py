@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from . import units
 from .bin_table import SHALLOW_BELOW
+from .methods.registry import DEFAULT_MIN_CONFIDENCE
 
 if TYPE_CHECKING:
     from ._core import Store
@@ -18,6 +19,8 @@ SHORTEST_USEFUL_READ = 40
 # even a small run reads it deeper than this.
 AMPLICON_SEQUENCE = 10_000
 AMPLICON_DEPTH = 50
+# A bin this long comes from shotgun reads, however many of them a phage beside it takes.
+SHOTGUN_BIN = 100_000
 
 
 def headline(result: "Result") -> str:
@@ -76,8 +79,22 @@ def read_length_note(store: "Store") -> str | None:
     return None
 
 
-def outcome_note(result: "Result") -> str | None:
-    """Why there is no bin, or one, or little in the bins."""
+def count_note(result: "Result") -> str | None:
+    """Says so if there are bins, but fewer than were asked for."""
+    asked, found = result.run.parameters.get("bins"), len(result.bins)
+    if not (found and asked and found < int(asked)):
+        return None
+    return (
+        f"Only {found:,} of the {asked:,} bins asked for could be made: the other reads fit "
+        "these as well, or are too few to place."
+    )
+
+
+def outcome_note(result: "Result", odd_lengths: bool) -> str | None:
+    """Why there is no bin, or one, or little in the bins.
+
+    With `odd_lengths`, `read_length_note` has the cause of no bins, and more depth would not help.
+    """
     bins, unbinned, total = result.bins, result.unbinned, result.fragments
     if not total:
         return None
@@ -86,19 +103,24 @@ def outcome_note(result: "Result") -> str | None:
             f"Most reads pile up on under {units.length(AMPLICON_SEQUENCE)} of sequence, as "
             "amplicons (16S, ITS) do. Binning needs shotgun reads of whole genomes."
         )
+    if odd_lengths and not bins:
+        return None
     if unbinned.alone > total / 2:
         return (
             f"{units.share(unbinned.alone, total)} of the {_unit(result)}s overlap no other read: "
             "the data is too shallow for this community, or has too many errors. A genome needs "
             "about 3x depth; sequence more, or bin related samples together."
         )
-    if unbinned.low_confidence > total / 2:
+    # Reads of a genome too thin for a bin have a likeliest bin too, and it is a wrong one.
+    strict = float(result.run.parameters["min_confidence"] or 0) > DEFAULT_MIN_CONFIDENCE
+    if strict and unbinned.low_confidence > total / 2:
         return (
             f"{units.share(unbinned.low_confidence, total)} of the {_unit(result)}s had a bin, "
             "but less than the minimum confidence. A lower --min-confidence keeps them."
         )
     shallow = bins.fragments[bins.depth < SHALLOW_BELOW].sum()
-    if unbinned.alone + unbinned.unplaced + shallow > total / 2 or not bins:
+    thin = unbinned.alone + unbinned.unplaced + (0 if strict else unbinned.low_confidence)
+    if thin + shallow > total / 2 or not bins:
         return (
             f"Most {_unit(result)}s overlap too little to be placed, or are in bins under "
             f"{SHALLOW_BELOW}x: the data is too shallow to part its genomes reliably. Sequence "
@@ -122,7 +144,8 @@ def _piled_up(result: "Result") -> bool:
     """Judged by the library's depth, since a method may bin amplicons or leave them."""
     depth = float(result.run.estimates.get("depth") or 0)
     bases = int(result.bins.bases.sum()) + result.unbinned.bases
-    return depth >= AMPLICON_DEPTH and bases / depth < AMPLICON_SEQUENCE
+    shotgun = result.bins.genome_size.max(initial=0) >= SHOTGUN_BIN
+    return not shotgun and depth >= AMPLICON_DEPTH and bases / depth < AMPLICON_SEQUENCE
 
 
 def _unit(result: "Result") -> str:

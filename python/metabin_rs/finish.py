@@ -83,7 +83,9 @@ def make_result(
     )
     source = Source(reads, binning.composition[order], context, contact_map, list(other_inputs))
     result = Result(labels, percent, bins, unbinned, reads.samples, run, [], source, contigs)
-    notes = findings.read_length_note(reads.store), findings.outcome_note(result), *binning.notes
+    lengths = findings.read_length_note(reads.store)
+    outcome = findings.outcome_note(result, odd_lengths=bool(lengths))
+    notes = lengths, outcome, findings.count_note(result), *binning.notes
     return replace(result, notes=[note for note in notes if note])
 
 
