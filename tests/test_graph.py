@@ -94,8 +94,9 @@ def test_a_small_whole_genome_has_its_own_bin(run):
     assert scores.recovered == 3
 
 
-def test_a_trace_pollutes_no_bin(run):
-    genomes = [Genome("deep", [AUREUS], 20), Genome("trace", [CHOLERAE], 0.3)]
+@pytest.mark.parametrize("depth", [0.3, 1.5])
+def test_a_trace_pollutes_no_bin(run, depth):
+    genomes = [Genome("deep", [AUREUS], 20), Genome("trace", [CHOLERAE], depth)]
     _, result, truth = run(genomes, "modern")
     assert (result.labels[truth.species == 1] == 0).mean() < 0.05
 

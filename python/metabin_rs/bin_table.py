@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Paralogues and the variants of one population give a pure bin a few rivals.
-MIXED_FROM = 0.1
+MIXED_FROM = 0.3
 # Above nearly all phages, plastids and plasmids, and below the smallest free-living cells.
 SMALL_BELOW = 250_000
 # A small bin is deep at this depth, or at this many times the depth of the typical large bin.

@@ -20,8 +20,9 @@ def nearest(points: Floats, targets: Floats, count: int, own: Labels | None = No
     if own is not None:
         apart[rows[own >= 0], own[own >= 0]] = np.inf
     for rank in range(min(count, len(targets))):
-        found[:, rank] = apart.argmin(axis=1)
-        apart[rows, found[:, rank]] = np.inf
+        best = apart.argmin(axis=1)
+        found[:, rank] = np.where(apart[rows, best] < np.inf, best, -1)
+        apart[rows, best] = np.inf
     return found
 
 

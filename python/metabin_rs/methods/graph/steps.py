@@ -85,9 +85,19 @@ class Grouping:
         return self.groups.pooled(bins, count, self.setting.runtime)
 
     def mixture(self, whole: Groups) -> np.typing.NDArray[np.float64]:
-        """The share of each bin's reads whose rival is in the bin too."""
-        share = whole.rivals * self.setting.read_length / (whole.seeds + 1)
-        return np.asarray(np.minimum(share, 1), np.float64)
+        """The share of each bin's length that its other groups rival.
+
+        Variants of one population mostly share a group, and repeats are short, so neither adds much.
+        """
+        bins, weight = whole.membership[self.measured >= 0] + 1, self.measures.measured.weight
+        inside = np.zeros(len(whole) + 1)
+        if self.measures.rivalled is not None:
+            shares = self.measures.rivalled.tocoo()
+            row, column = shares.coords
+            counted = (bins[row] == bins[column]) & (np.minimum(weight[row], weight[column]) > 1)
+            within = shares.data * weight[row] * counted
+            inside += np.bincount(bins[row], within, len(inside))
+        return np.asarray(inside / np.maximum(np.bincount(bins, weight, len(inside)), 1e-9))[1:]
 
     def label(self, bins: Labels, chances: Floats) -> Binning:
         """Hands each group's bin and chance down to its fragments."""
