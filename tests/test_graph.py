@@ -78,8 +78,8 @@ def test_parts_sister_species_but_not_strains(run):
     assert (scores.recovered, scores.bins) == (3, 3)
     assert not any("mixed" in flags for flags in result.bins.flags)
 
-    _, forced, _ = run(genomes, "modern", bins=2)
-    assert sorted("mixed" in flags for flags in forced.bins.flags) == [False, True]
+    _, forced, _ = run(genomes[:2], "modern", bins=1)
+    assert "mixed" in forced.bins.flags[0]
 
 
 def test_samples_part_what_depth_and_composition_cannot(run):

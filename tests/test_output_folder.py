@@ -170,7 +170,8 @@ def test_a_full_disk_gives_one_line_and_changes_nothing(out, writer, place):
     before = files(out)
     done = rerun(out, before=f"{writer} = filling_the_disk({writer})")
     assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith(f"metabin-rs: error: {place}")
+    message = done.stderr.splitlines()[-1].replace(f"{out.parent}/", "")
+    assert message.startswith(f"metabin-rs: error: {place}")
     assert os.strerror(errno.EFBIG) in done.stderr.splitlines()[-1]
     assert files(out) == before
     assert not list((out.parent / "tmp").iterdir())

@@ -30,7 +30,7 @@ def overlaps(
 
     edges = groups.graph.edges(runtime)
     edges = edges[(edges[:, 7] > 0) & (measured[edges[:, :2]] >= 0).all(axis=1)]
-    reads_per_kb = 1000 * groups.seeds / groups.length / read_length
+    reads_per_kb = 1000 * groups.seeds / np.maximum(groups.length, 1) / read_length
     extent = edges[:, 7] / (_RIVAL_SHARE * np.maximum(reads_per_kb[edges[:, :2]].min(axis=1), 1))
     ends = measured[edges[:, :2]]
     extent = np.tile(np.minimum(extent, weight[ends].min(axis=1)), 2)

@@ -18,7 +18,7 @@ from .arrays import (
 from .groups import Groups
 from .measures import Measures
 from .neighbours import near_in_cells, nearest
-from .profiles import compare, distances, gaps, misfits
+from .profiles import compare, distances, gaps, misfits, sample_veto
 from .stage import Setting
 
 # For each round: the chance needed to merge, and the shortest cluster that takes part. What is
@@ -104,17 +104,20 @@ class Merging:
         """Compares the profiles of every pair, and each end's fit with its best alternative."""
         noise = self.measures.depth_noise
 
-        def weigh(rows: slice) -> tuple[Floats, Floats, Floats]:
+        def weigh(rows: slice) -> tuple[Floats, ...]:
             one, other = self._profiles[self._rows[rows, 0]], self._profiles[self._rows[rows, 1]]
             apart = distances(one, other)
             return (
                 compare(one, other, apart, noise),
                 misfits(one, other, apart, noise),
                 misfits(other, one, apart, noise),
+                sample_veto(one, other, apart),
             )
 
         blocks = self.setting.in_blocks(weigh, len(self._rows), 2048)
-        self._compared, forward, backward = map(np.concatenate, zip(*blocks, strict=True))
+        self._compared, forward, backward, self._veto = map(
+            np.concatenate, zip(*blocks, strict=True)
+        )
         owners, count = self._rows.T.ravel(), len(self._profiles)
         both = [
             gaps(fit, least_of_others(owners, fit, count))
@@ -132,7 +135,7 @@ class Merging:
         return logits
 
     def decide(self, logits: Floats) -> None:
-        logits = self.amended(logits)
+        logits = self.amended(logits - self._veto)
         count, length = len(self.groups), self.groups.length
         best = best_rows(self._pairs[:, 0], logits, count)
         best = best[best >= 0]

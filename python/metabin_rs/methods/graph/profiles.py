@@ -21,6 +21,9 @@ _FINEST = 0.002
 _DEPTH_FLOOR, _DEPTH_NOISE = 0.01, 0.06
 # The same for the roots of their shares of the samples.
 _SHARE_FLOOR = 0.001
+# Bias and replication move shares by less than this squared distance, which is that of 50:50 from
+# 80:20. Each unit beyond it costs so much, in full for sets of this weight.
+_SHARE_SLACK, _SHARE_COST, _SHARE_WEIGHT = 0.1, 20.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -140,6 +143,15 @@ def misfits(one: Profiles, other: Profiles, apart: Floats, depth_noise: float) -
     )
     shares = apart[:, -1] / (_share_variance(one, other) + _SHARE_FLOOR)
     return np.stack([composition, composition + depth + shares], axis=1)
+
+
+def sample_veto(one: Profiles, other: Profiles, apart: Floats) -> Floats:
+    """What the log-odds of one species lose when two sets rise and fall in different samples.
+
+    Few fitted communities have genomes that only the samples tell apart, so this is a rule.
+    """
+    excess = apart[:, -1] - _SHARE_SLACK - one.reads.shape[1] * _share_variance(one, other)
+    return floats(_SHARE_COST * np.maximum(excess, 0) * np.minimum(one.weight / _SHARE_WEIGHT, 1))
 
 
 def gaps(misfit: Floats, alternative: Floats) -> Floats:

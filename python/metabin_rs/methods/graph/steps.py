@@ -87,7 +87,7 @@ class Grouping:
     def mixture(self, whole: Groups) -> np.typing.NDArray[np.float64]:
         """The share of each bin's length that its other groups rival.
 
-        Variants of one population mostly share a group, and repeats are short, so neither adds much.
+        Variants of one population mostly share a group, and repeats are short: both add little.
         """
         bins, weight = whole.membership[self.measured >= 0] + 1, self.measures.measured.weight
         inside = np.zeros(len(whole) + 1)
