@@ -15,7 +15,7 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	cargo fmt --check
 	cargo clippy --locked --all-targets --features python -- -D warnings
-	cd fuzz && cargo fmt --check && cargo clippy --target-dir ../target -- -D warnings
+	cd fuzz && cargo fmt --check && cargo clippy --locked --target-dir ../target -- -D warnings
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
