@@ -15,7 +15,7 @@ MOST_BINS = 200
 MOST_BETWEEN, LEAST_DEVIATIONS = 0.8, 6.0
 # The shape of the negative binomial that counts follow. Between small parts of a genome it is
 # small, since their distance and the genome's size are unknown. It rises as they fill the genome.
-SHAPES = (3.0, 15.0)
+SHAPES = (3.0, 8.0)
 # Two species show some of the contacts that one would: their reads are confused, and their groups
 # are mixed. These are the shares for strangers and for close relatives, and the odds of each.
 LEAKS, LEAK_CHANCES = (0.005, 0.1), (0.9, 0.1)
