@@ -2,7 +2,7 @@
 
 import tempfile
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -49,7 +49,9 @@ class Case:
     ) -> Self:
         library = estimate(store, context, Options())
         tiles = Tiles.of(store, overlap_rules(library, *choose_seeds(library, None)), context)
-        count = int(species.max()) + 1
+        parked = context.new_folder() / "store"  # The bases of all cases would fill the memory.
+        store.park(context.runtime, parked)
+        tiles, count = replace(tiles, parked=parked), int(species.max()) + 1
         cells = (tiles.tiling.tiles() + 1).astype(np.int64) * count + species.repeat(
             store.reads // len(species)
         )

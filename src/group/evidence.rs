@@ -13,6 +13,9 @@ use crate::link::Tie;
 const MAX_RIVALRY: u8 = 12;
 /// Logarithms of depth are summed as integers, in steps of one part in this many.
 const LOG_STEPS: f32 = 64.0;
+/// A stray tile has at most this many reads, and its mates lie this many doublings deeper.
+const STRAY_READS: u32 = 8;
+const STRAY_STEP: f32 = 2.0;
 
 /// What lies between two groups. The sums are exact until they stop at 2^32 - 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -111,7 +114,12 @@ pub struct Group {
 
 impl Group {
     pub fn new(seeds: u64, length: u64, depth: f32) -> Self {
-        let (length, log) = (length.max(1), (log2(depth) * LOG_STEPS) as i64);
+        Self::at(seeds, length, (log2(depth) * LOG_STEPS) as i64)
+    }
+
+    /// `log` is the logarithm of its depth, in [`LOG_STEPS`].
+    fn at(seeds: u64, length: u64, log: i64) -> Self {
+        let length = length.max(1);
         let log_depth = log * length as i64;
         Self {
             seeds,
@@ -181,16 +189,7 @@ pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<G
                     }
                 }
                 let from = labels[first + read];
-                let mut record = |to: u32, payload| {
-                    records.extend([
-                        Record { from, to, payload },
-                        Record {
-                            from: to,
-                            to: from,
-                            payload,
-                        },
-                    ]);
-                };
+                let mut record = |to, payload| records.extend(Record::both(from, to, payload));
                 let tile = |read: u32| {
                     Some(labels[read as usize]).filter(|to| *to != NONE && from != NONE)
                 };
@@ -216,11 +215,31 @@ pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<G
             }
         })
     };
-    Graph::build(
+    let mut graph = Graph::build(
         (tiles.len(), node),
         (source.pages(), fill),
         Evidence::unpack,
         source.record_bytes,
         source.control,
-    )
+    )?;
+    graph.revise(|graph, id| (tiles[id as usize].reads <= STRAY_READS).then(|| stray(graph, id))?);
+    Ok(graph)
+}
+
+/// A tile at the depth of its mates, if all of them lie far deeper.
+///
+/// In a deep genome, a few reads share no seed but one with the same error. They look like a thin
+/// stretch of their own, and would add to the genome's length and take from its depth.
+fn stray(graph: &Graph<Group>, id: u32) -> Option<Group> {
+    let mated = graph.edges(id).iter().filter(|(_, edge)| edge.mates > 0);
+    let depths = mated.map(|(to, _)| graph.node(*to).log_depth().0);
+    let (own, around) = (graph.node(id), depths.reduce(f32::min)?);
+    (around > own.log_depth().0 + STRAY_STEP).then(|| {
+        let log = (around * LOG_STEPS) as i64;
+        Group {
+            rivals: own.rivals,
+            rivalry: own.rivalry,
+            ..Group::at(own.seeds, own.seeds >> around.round() as u32, log)
+        }
+    })
 }

@@ -37,6 +37,14 @@ pub struct Record {
     pub payload: u32,
 }
 
+impl Record {
+    /// The fact as each of its ends tells it.
+    #[inline(always)]
+    pub fn both(one: u32, other: u32, payload: u32) -> [Self; 2] {
+        [(one, other), (other, one)].map(|(from, to)| Self { from, to, payload })
+    }
+}
+
 struct Block<N: Node> {
     nodes: Vec<N>,
     starts: Vec<u32>,
@@ -201,6 +209,15 @@ impl<N: Node> Graph<N> {
     pub fn edges(&self, id: u32) -> &[(u32, N::Edge)] {
         let (block, at) = (&self.blocks[id as usize / BLOCK], id as usize % BLOCK);
         &block.edges[block.starts[at] as usize..block.starts[at + 1] as usize]
+    }
+
+    /// Replaces the nodes for which `revise` has another value. It sees the graph as it was.
+    pub fn revise(&mut self, revise: impl Fn(&Self, u32) -> Option<N> + Sync) {
+        let revised = |id| Some((id as usize, revise(self, id)?));
+        let changes: Vec<_> = self.ids().filter_map(revised).collect();
+        for (id, node) in changes {
+            self.blocks[id / BLOCK].nodes[id % BLOCK] = node;
+        }
     }
 
     /// The edge between two nodes, which is all zeros if there is none.

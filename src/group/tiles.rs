@@ -199,14 +199,7 @@ fn link_graph(source: Source, labels: &[u32], count: usize) -> Result<Graph<Mass
                 let (from, to) = (labels[first + read], labels[partner as usize]);
                 if score > 0 && from != to && to != NONE {
                     let payload = source.scale.weight(tie, chunk.span(read).len(), score);
-                    records.extend([
-                        Record { from, to, payload },
-                        Record {
-                            from: to,
-                            to: from,
-                            payload,
-                        },
-                    ]);
+                    records.extend(Record::both(from, to, payload));
                 }
             }
         })

@@ -115,7 +115,11 @@ class BlockPlacing(Placing):
     SHORTEST = 5_000
 
     def is_doubtful(self) -> np.typing.NDArray[np.bool_]:
-        return super().is_doubtful() & (self.groups.length >= self.SHORTEST)
+        """A block that is most of its bin stays: the rest is too little to judge it by."""
+        length = self.groups.length
+        around = np.bincount(self.bins + 1, length)[self.bins + 1]
+        part = (self.bins < 0) | (2 * length < around)
+        return super().is_doubtful() & (length >= self.SHORTEST) & part
 
     @classmethod
     def of(
