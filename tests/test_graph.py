@@ -67,6 +67,11 @@ def test_recovers_a_shallow_genome_beside_deep_ones(run):
     assert scores.recovered == 4
 
 
+def test_errors_do_not_lengthen_a_very_deep_genome(run):
+    _, result, _ = run([Genome("deep", [AUREUS[:40_000]], 900)], "paper")
+    assert result.bins.genome_size.tolist() == pytest.approx([40_000], rel=0.2)
+
+
 def test_parts_sister_species_but_not_strains(run):
     genomes = [
         Genome("one", [COLI], 30),

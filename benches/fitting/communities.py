@@ -14,7 +14,10 @@ from .genomes import Source
 # Those of whole genomes show how far apart the halves of one chromosome can lie.
 KINDS = ("sisters", "small", "diverse", "sisters", "few", "small", "sisters", "diverse") * 6
 KINDS += ("whole", "whole", "whole", "small") * 6
-BASES = {"sisters": 450e6, "diverse": 400e6, "few": 200e6, "whole": 330e6}
+# A crowd is a few genera in long pieces: only long clusters tell such relatives apart.
+KINDS += ("crowd",) * 24
+BASES = {"sisters": 450e6, "diverse": 400e6, "few": 200e6, "whole": 330e6, "crowd": 550e6}
+LENGTHS = (50, 70, 76, 80, 100, 100, 125, 150, 150, 151, 200, 250, 300)
 
 
 def _log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -25,9 +28,10 @@ def _protocol(rng: Generator, kind: str) -> Protocol:
     def sometimes(chance: float, low: float, high: float) -> float:
         return _log_uniform(rng, low, high) * (rng.random() < chance)
 
-    length = int(rng.choice([50, 70, 76, 80, 100, 100, 125, 150, 150, 151, 200, 250, 300]))
+    # Relatives are hardest to part with short reads, so crowds have more of those.
+    length = int(rng.choice(LENGTHS[1:8] if kind == "crowd" else LENGTHS))
     insert = rng.uniform(max(190, 1.4 * length), max(420, 2.4 * length))
-    biased = kind == "small" or rng.random() < 0.62
+    biased = kind == "small" or rng.random() < (0.4 if kind == "crowd" else 0.62)
     noisiest = 0.9 if kind == "small" else 0.3
     return Protocol(
         read_length=length,
@@ -59,12 +63,13 @@ def _members(rng: Generator, sources: list[Source], kind: str) -> list[Source]:
         "diverse": (rng.integers(0, 3), rng.integers(10, 32)),
         "few": (rng.integers(0, 2), rng.integers(1, 5)),
         "small": (rng.integers(0, 2), rng.integers(2, 12)),
+        "crowd": (3, 0),
     }["few" if kind == "whole" else kind]
     strangers += kind == "whole"
     chosen = [sources[i] for i in rng.choice(len(sources), strangers, replace=False)]
     for genus in rng.choice(large, genera, replace=False):
         relatives = [source for source in sources if source.genus == genus]
-        most = rng.integers(3, 9) if kind == "sisters" else 3
+        most = rng.integers(3, 9) if kind in ("sisters", "crowd") else 3
         chosen += [relatives[i] for i in rng.permutation(len(relatives))[:most]]
     return list({id(source): source for source in chosen}.values())
 

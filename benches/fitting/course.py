@@ -18,7 +18,7 @@ from metabin_rs.methods.graph.refining import Refining
 from metabin_rs.methods.graph.stage import run
 from metabin_rs.methods.graph.steps import Grouping
 
-from .descent import Examples, fit
+from .descent import Examples, averaged, fit
 from .lessons import Case, pair_lessons, placing_lessons
 
 # For each stage: its hidden layers, and the steps of descent after each pass over the communities.
@@ -29,6 +29,8 @@ PLANS = {
     "place": ((64, 32), (1_000, 2_500, 9_000)),
     "refine": ((32, 16), (600, 4_000)),
 }
+# The last merges are few and weighty, and two fits disagree on them, so this is the mean of two.
+AVERAGED = ("merge",)
 
 
 @dataclass
@@ -118,4 +120,6 @@ def teach(stage: str, pupils: list[Pupil], desks: Executor) -> Network:
     for steps in later:
         lessons += sit(pupils, network)
         network = fit(lessons, hidden, steps)
+    if stage in AVERAGED:
+        return averaged([network, fit(lessons, hidden, later[-1], seed=1)])
     return network

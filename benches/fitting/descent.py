@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import block_diag
 
 from metabin_rs.methods.graph.arrays import Floats
 from metabin_rs.methods.graph.model import Network
@@ -36,8 +37,8 @@ def _gradient(logits: Floats, species: NDArray[np.int32], due: Floats) -> Floats
     return np.asarray(odds / (1 + odds.sum(axis=1, keepdims=True)) - due * odds / (alike + 1e-20))
 
 
-def fit(lessons: list[Examples], hidden: tuple[int, ...], steps: int) -> Network:
-    rng = np.random.default_rng(0)
+def fit(lessons: list[Examples], hidden: tuple[int, ...], steps: int, seed: int = 0) -> Network:
+    rng = np.random.default_rng(seed)
     features, species, due, weight = (
         np.concatenate([getattr(lesson, name) for lesson in lessons])
         for name in ("features", "species", "due", "weight")
@@ -81,3 +82,15 @@ def fit(lessons: list[Examples], hidden: tuple[int, ...], steps: int) -> Network
     layers[0][:-1] /= scale[:, None]
     layers[0][-1] -= mean @ layers[0][:-1]
     return Network(limits, layers)
+
+
+def averaged(networks: list[Network]) -> Network:
+    """One wider network, whose logit is the mean of theirs."""
+    first, *middle, last = zip(*(network.layers for network in networks), strict=True)
+    layers = [np.hstack(first)]
+    for parts in middle:
+        weights, biases = [part[:-1] for part in parts], [part[-1] for part in parts]
+        layers.append(np.vstack([block_diag(*weights), np.hstack(biases)]))
+    layers.append(np.vstack([*(part[:-1] for part in last), sum(part[-1] for part in last)]))
+    layers[-1] /= len(networks)
+    return Network(networks[0].limits, layers)

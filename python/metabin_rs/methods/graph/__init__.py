@@ -57,9 +57,11 @@ def bin_store(
         with context.stage("placing"):
             by_hic = hic and hic.place(grouping, clusters, options.bins, by_contacts)
             bins, chances = by_hic or grouping.place(clusters)
+            if not (by_hic or options.bins):
+                bins, chances = grouping.hosted(bins, chances)
             binning = grouping.label(bins, chances)
     found = {"w": w, "radius": radius, **vars(library), "duplicates": len(tiles.duplicates)}
-    binning = replace(binning, parameters=found)
+    binning = replace(binning, parameters=found | {"groups": len(joined)})
     if layout:
         binning = layout.label(binning, bins, chances, tiles, setting)
     return hic.report(binning, bins, grouping.groups.length) if hic else binning

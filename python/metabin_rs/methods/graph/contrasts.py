@@ -40,6 +40,18 @@ def overlaps(
     return csr_array((shares, (rows, columns)), shape=(len(weight), len(weight)))
 
 
+def rivalled_by(shares: "csr_array", weight: Floats, labels: Labels, count: int) -> "csr_array":
+    """Among `count` sets of groups: the share of each row's weight that each column rivals."""
+    from scipy.sparse import csr_array
+
+    entries = shares.tocoo()
+    row, column = (labels[end] for end in entries.coords)
+    both = (row >= 0) & (column >= 0)
+    whole = np.maximum(np.bincount(labels + 1, weight, count + 1), 1e-9)
+    parts = entries.data * weight[entries.coords[0]] / whole[row + 1]
+    return csr_array((parts[both], (row[both], column[both])), shape=(count, count))
+
+
 def contrasts(shares: "csr_array | None", composition: Floats, depth: Floats) -> Floats:
     """Each group less its rivals, in composition and then in depth, and last its rivalled share."""
     own = np.column_stack([composition, depth])

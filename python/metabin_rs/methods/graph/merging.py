@@ -15,6 +15,7 @@ from .arrays import (
     logit,
     number,
 )
+from .contrasts import rivalled_by
 from .groups import Groups
 from .measures import Measures
 from .neighbours import near_in_cells, nearest
@@ -44,6 +45,10 @@ SEARCH_AXES = 40
 # A cluster adds little to one this many times longer.
 OUTWEIGHED = 3.0
 BEYOND_DOUBT = 0.999
+# Two species that look alike rival each other over much of their length. Clusters this long that
+# do so over less than this share are likelier to be halves of one, by so much in log-odds. It is a
+# rule because most fitted communities have genomes cut down, which hides their likeness.
+HALF, HALVES_RIVALLED, HALVES_CREDIT = 500_000, 0.1, 1.0
 
 
 class Merging:
@@ -94,7 +99,19 @@ class Merging:
         self._pairs = distinct_pairs(*clusters.shorter_first(pairs).T)
         self._rows = rows[self._pairs]
         self._weigh()
+        self._veto -= HALVES_CREDIT * self._halves()
         return self._pairs
+
+    def _halves(self) -> np.typing.NDArray[np.bool_]:
+        """Which pairs are of long clusters that hardly rival each other."""
+        long, measures = self.groups.length >= HALF, self.measures
+        ends = number(long)[self._pairs]
+        found: np.typing.NDArray[np.bool_] = ends.min(axis=1) >= 0
+        if measures.rivalled is not None and found.any():
+            labels, count = number(long)[self.groups.membership[self._measured]], int(long.sum())
+            shares = rivalled_by(measures.rivalled, measures.measured.weight, labels, count)
+            found[found] = shares[ends[found, 0], ends[found, 1]] < HALVES_RIVALLED
+        return found
 
     def further_pairs(self, active: np.typing.NDArray[np.bool_]) -> Labels:
         """The pairs that other evidence, such as Hi-C, puts forward."""

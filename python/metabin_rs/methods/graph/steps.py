@@ -6,11 +6,13 @@ from typing import Self
 import numpy as np
 
 from ..binning import Binning
-from .arrays import Floats, Labels, sum_rows
+from .arrays import Floats, Labels, floats, follow, sum_rows
 from .bins import found_bins
 from .choice import trusted
+from .contrasts import rivalled_by
 from .counting import exactly
 from .groups import Groups
+from .hosts import find_hosts
 from .measures import Measures
 from .merging import Merging
 from .model import Model
@@ -80,24 +82,28 @@ class Grouping:
         run(placing, self.model.networks["place"])
         return placing.bins, placing.chances
 
+    def hosted(self, bins: Labels, chances: Floats) -> tuple[Labels, Floats]:
+        """The same, with plasmids in the bins of their evident hosts."""
+        held, count = trusted(bins, chances), int(bins.max(initial=-1)) + 1
+        profiles = self.measures.measured.pooled(held[self.measured >= 0], count)
+        length = floats(np.bincount(held + 1, self.groups.length, count + 1)[1:])
+        hosts, sure = find_hosts(profiles, length)
+        return follow(bins, hosts), chances * np.append(sure, np.float32(1))[bins]
+
     def whole(self, bins: Labels, count: int) -> Groups:
         """The bins themselves, as groups."""
         return self.groups.pooled(bins, count, self.setting.runtime)
 
     def mixture(self, whole: Groups) -> np.typing.NDArray[np.float64]:
-        """The share of each bin's length that its other groups rival.
+        """The share of each bin's long groups that its other long groups rival.
 
         Variants of one population mostly share a group, and repeats are short: both add little.
         """
-        bins, weight = whole.membership[self.measured >= 0] + 1, self.measures.measured.weight
-        inside = np.zeros(len(whole) + 1)
-        if self.measures.rivalled is not None:
-            shares = self.measures.rivalled.tocoo()
-            row, column = shares.coords
-            counted = (bins[row] == bins[column]) & (np.minimum(weight[row], weight[column]) > 1)
-            within = shares.data * weight[row] * counted
-            inside += np.bincount(bins[row], within, len(inside))
-        return np.asarray(inside / np.maximum(np.bincount(bins, weight, len(inside)), 1e-9))[1:]
+        rivalled, weight = self.measures.rivalled, self.measures.measured.weight
+        if rivalled is None:
+            return np.zeros(len(whole))
+        long = np.where(weight > 1, whole.membership[self.measured >= 0], np.int32(-1))
+        return np.asarray(rivalled_by(rivalled, weight, long, len(whole)).diagonal(), np.float64)
 
     def label(self, bins: Labels, chances: Floats) -> Binning:
         """Hands each group's bin and chance down to its fragments."""
