@@ -4,9 +4,11 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from harness import CommandError, Cost, Dataset, measure, require
+from harness import CommandError, Cost, Dataset, measure, require, run
 
 PROGRAMS = "megahit", "minimap2", "samtools", "jgi_summarize_bam_contig_depths", "metabat2"
+SHORT_MEGAHIT = "--k-list", "27,55,83", "--no-local"
+"""For where MEGAHIT's own time is not the point. Its defaults take several times as long."""
 NOT_PRIMARY = 0x904
 """SAM's flags for unmapped, secondary and supplementary."""
 
@@ -26,8 +28,13 @@ def assemble_and_bin(data: Dataset, threads: int, seed: int) -> tuple[Cost, Path
         measure(["jgi_summarize_bam_contig_depths", "--outputDepth", depths, bam]),
         measure(["metabat2", "-i", contigs, "-a", depths, *binning]),
     ]
-    cost = Cost(sum(c.seconds for c in costs), max(c.memory for c in costs))
-    return cost, write_assignments(folder, bam, data.truth)
+    return Cost.of(costs), write_assignments(folder, bam, data.truth)
+
+
+def align(reference: Path, contigs: Path, threads: int) -> list[list[str]]:
+    """The cells of each alignment, in minimap2's PAF."""
+    lines = run(["minimap2", "-x", "asm10", "-t", threads, reference, contigs]).splitlines()
+    return [line.split("\t") for line in lines]
 
 
 def write_assignments(folder: Path, bam: Path, truth: Path) -> Path:

@@ -45,6 +45,10 @@ class Cost:
     memory: int
     """The peak resident bytes of the largest process."""
 
+    @classmethod
+    def of(cls, steps: Sequence["Cost"]) -> "Cost":
+        return cls(sum(step.seconds for step in steps), max(step.memory for step in steps))
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -122,6 +126,20 @@ class Bench:
         lines = self.community(name).read_text().splitlines()
         return [line.split("\t") for line in lines if line and not line.startswith("#")]
 
+    def reference(self, name: str, folder: Path) -> Path:
+        """A FASTA of the community's genomes. Each name starts with its member's number and _."""
+        path = folder / "genomes.fa"
+        with path.open("wb") as fasta:
+            for number, (file, *_) in enumerate(self.members(name)):
+                for serial, bases in enumerate(self._genome(file)):
+                    fasta.write(b">%d_%d\n%b\n" % (number, serial, bases))
+        return path
+
+    def _genome(self, file: str) -> list[bytes]:
+        records = gzip.decompress((self.folder / "genomes" / file).read_bytes()).split(b"\n>")
+        sequences = (b"".join(record.partition(b"\n")[2].split()) for record in records)
+        return [bases[: int(len(bases) * self.fraction)] for bases in sequences]
+
     @contextmanager
     def dataset(
         self, name: str, *, gzipped: bool = False, members: list[list[str]] | None = None
@@ -177,11 +195,8 @@ class Bench:
         out.mkdir()
         pairs = []
         for number, (file, species, depth) in enumerate(self.members(name)):
-            records = gzip.decompress((self.folder / "genomes" / file).read_bytes()).split(b"\n>")
-            with (out / "genome.fa").open("wb") as fasta:
-                for serial, record in enumerate(records):
-                    bases = b"".join(record.partition(b"\n")[2].split())
-                    fasta.write(b">%d\n%s\n" % (serial, bases[: int(len(bases) * self.fraction)]))
+            records = (b">%d\n%b\n" % record for record in enumerate(self._genome(file)))
+            (out / "genome.fa").write_bytes(b"".join(records))
             settings = ["-f", depth, "-rs", 1000 * self.seed + number]
             run([*ART_COMMAND.split(), *settings, "-i", out / "genome.fa", "-o", out / "art"])
             one, two = (_unnamed_records(out / f"art{mate}.fq") for mate in (1, 2))

@@ -6,14 +6,13 @@
 Reads and assemblies stay in DIR, and are used again. Costs are CPU seconds.
 """
 
-import gzip
 import resource
 import shlex
 import sys
 import tempfile
 from pathlib import Path
 
-from assembly_route import PROGRAMS, write_assignments
+from assembly_route import PROGRAMS, SHORT_MEGAHIT, align, write_assignments
 from harness import (
     Bench,
     Command,
@@ -31,8 +30,6 @@ from metabin_rs.files import fasta_records
 
 PAIRS = 3_000_000
 SHORTEST_CONTIG = 1_000
-# Short, since the default list takes several times as long.
-MEGAHIT = "--k-list 27,55,83 --no-local"
 
 
 def cpu_seconds() -> float:
@@ -89,17 +86,9 @@ def without_assembly(bench: Bench, name: str, work: Path, scratch: Path) -> None
 
 def contig_truth(bench: Bench, name: str, contigs: Path, scratch: Path) -> Path:
     """The genome that each long contig matches best. A plasmid is in its host's file."""
-    reference, members = scratch / "genomes.fa", bench.members(name)
-    with reference.open("wb") as fasta:
-        for number, (file, *_) in enumerate(members):
-            records = gzip.decompress((bench.folder / "genomes" / file).read_bytes()).split(b"\n>")
-            for serial, record in enumerate(records):
-                fasta.write(b">%d_%d\n%b\n" % (number, serial, record.partition(b"\n")[2]))
+    members = bench.members(name)
     matches: dict[str, tuple[int, str]] = {}
-    for line in run(
-        ["minimap2", "-x", "asm10", "-t", bench.threads, reference, contigs]
-    ).splitlines():
-        cells = line.split("\t")
+    for cells in align(bench.reference(name, scratch), contigs, bench.threads):
         match = int(cells[9]), members[int(cells[5].partition("_")[0])][1]
         matches[cells[0]] = max(matches.get(cells[0], match), match)
     long = [contig for contig, bases in fasta_records(contigs) if len(bases) >= SHORTEST_CONTIG]
@@ -130,7 +119,7 @@ def with_assembly(bench: Bench, name: str, work: Path, scratch: Path) -> None:
     data, hic = simulated(bench, name, work, scratch)
     (r1, r2), contigs = data.samples[0], data.truth.with_name("megahit") / "final.contigs.fa"
     if not contigs.exists():
-        run(["megahit", "-1", r1, "-2", r2, *MEGAHIT.split(), "-o", contigs.parent])
+        run(["megahit", "-1", r1, "-2", r2, *SHORT_MEGAHIT, "-o", contigs.parent])
     truth = contig_truth(bench, name, contigs, scratch)
 
     def report(method: str, table: Path, assignments: Path, cost: float) -> None:
