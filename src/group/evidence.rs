@@ -222,7 +222,8 @@ pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<G
         source.record_bytes,
         source.control,
     )?;
-    graph.revise(|graph, id| (tiles[id as usize].reads <= STRAY_READS).then(|| stray(graph, id))?);
+    graph
+        .revise(|graph, id| (tiles[id as usize].reads <= STRAY_READS).then(|| stray(graph, id))?);
     Ok(graph)
 }
 

@@ -87,7 +87,10 @@ fn across(plane: u64, distance: usize) -> u64 {
 }
 
 /// One bit for each position of the chunk: whether the seed centred there is kept in `pass`.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+#[multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"
+))]
 fn verdicts(chunk: &Chunk, radius: usize, pass: Pass) -> Vec<u8> {
     let end = chunk.span(chunk.reads() - 1).end;
     let words = end.div_ceil(STEP).next_multiple_of(LANES) + 1;
@@ -137,7 +140,10 @@ fn verdicts(chunk: &Chunk, radius: usize, pass: Pass) -> Vec<u8> {
     bits
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+#[multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"
+))]
 fn emit_seeds<F: FnMut(usize, Entry)>(
     chunk: &Chunk,
     first_read: u32,

@@ -61,7 +61,10 @@ impl<'a, const WORDS: usize> Comparer<'a, WORDS> {
 }
 
 /// Notes the partners and rivals that the stacks of a partition offer each of their reads.
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+#[multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"
+))]
 pub fn compare<const WORDS: usize>(
     comparer: &mut Comparer<'_, WORDS>,
     store: &Store,

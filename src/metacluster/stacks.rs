@@ -58,7 +58,10 @@ pub struct Stacks {
     pub(super) holdings: Vec<Holding>,
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+#[multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"
+))]
 fn verify(rule: OverlapRule, reads: &[Placed], shelf: &mut Shelf) {
     shelf
         .fragments

@@ -79,7 +79,10 @@ pub fn count(
     Ok(rows)
 }
 
-#[multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+#[multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"
+))]
 fn count_block(store: &Store, reads: &[u32], starts: &[usize], rows: &mut [[u32; CLASSES]]) {
     let mut places = store.fetch(reads, |read| *read);
     for (row, span) in rows.iter_mut().zip(starts.windows(2)) {

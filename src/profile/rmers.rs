@@ -146,7 +146,10 @@ fn coverage(slots: &[u64]) -> usize {
     ((occurrences + distinct / 2) / distinct.max(1)) as usize
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"))]
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+lzcnt+popcnt"
+))]
 fn profile(store: &Store, reads: &[u32], plan: Plan, counts: &mut Counts) -> Profile {
     counts.reset(plan.expected);
     let mut keys = Vec::new();

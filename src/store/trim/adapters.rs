@@ -52,7 +52,10 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 });
 
 /// For each read, where its first adapter starts, or `u32::MAX`.
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+popcnt"
+))]
 pub fn find(chunk: &Chunk) -> Vec<u32> {
     let patterns = &*PATTERNS;
     let mut starts = vec![u32::MAX; chunk.reads()];

@@ -21,7 +21,10 @@ const SHORTEST: usize = 24;
 const BASES_PER_ERROR: usize = 8;
 
 /// Replaces each read's adapter start, or `u32::MAX`, with the insert length of its pair.
-#[multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))]
+#[multiversion::multiversion(targets(
+    "x86_64+avx512f+avx512vl+avx512bw+avx512dq+avx512vpopcntdq+gfni+bmi1+bmi2+lzcnt+popcnt",
+    "x86_64+avx2+bmi1+bmi2+popcnt"
+))]
 pub fn settle(chunk: &Chunk, ends: &mut [u32]) {
     for (pair, ends) in ends.as_chunks_mut::<2>().0.iter_mut().enumerate() {
         let spans = [chunk.span(2 * pair), chunk.span(2 * pair + 1)];
