@@ -25,7 +25,7 @@ import metabin_rs
 from metabin_rs.simulation import PROTOCOLS, Genome, Protocol, Simulation, read_fasta
 
 GENOMES, DEPTHS, SAMPLES = 10, (4, 20), 12
-SPECIES, SYNTHETIC_LENGTH, SYNTHETIC_DEPTH = 1_000, 500_000, 3.0
+SPECIES, SYNTHETIC_LENGTH, SYNTHETIC_DEPTH = 1_000, 1_000_000, 3.0
 MODERN = PROTOCOLS["modern"]
 COMPRESSORS = {"gzip": ("pigz", ".gz"), "zstd": ("zstd", ".zst"), "bzip2": ("bzip2", ".bz2")}
 

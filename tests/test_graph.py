@@ -1,6 +1,7 @@
 """What the default method promises, on small seeded communities of real sequence."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -87,6 +88,15 @@ def test_parts_sister_species_but_not_strains(run):
     assert "mixed" in forced.bins.flags[0]
 
 
+def test_thin_genomes_do_not_gather_into_one_lump(run):
+    rng, letters = np.random.default_rng(3), b"ACGT"
+    codons = np.array(list(product(letters, repeat=3)), np.uint8)
+    usages = rng.dirichlet([3] * 64, 40)
+    texts = [codons[rng.choice(64, 170_000, p=usage)].tobytes() for usage in usages]
+    scores, _, _ = run([Genome(f"s{n}", [text], 3) for n, text in enumerate(texts)], "modern")
+    assert scores.precision > 0.75
+
+
 def test_samples_part_what_depth_and_composition_cannot(run):
     halves = [Genome("a", [COLI[:150_000]], [18, 2]), Genome("b", [COLI[150_000:]], [2, 18])]
     scores, _, _ = run(halves, "modern")
@@ -126,3 +136,8 @@ def test_low_confidence_marks_the_errors(run):
     )
     assert right[confidence >= 0.95].mean() > 0.99
     assert right[confidence < 0.8].mean() < 0.8
+
+
+def test_refuses_a_read_length_that_no_read_can_have():
+    with pytest.raises(metabin_rs.UsageError, match="read length must be at most"):
+        metabin_rs.Options(read_length=10**9)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .methods.metacluster4 import Rules
 
 __version__: str
+MAX_READ_LENGTH: int
 
 @final
 class Runtime:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Paralogues and the variants of one population give a pure bin a few rivals.
-MIXED_FROM = 0.3
+MIXED_FROM = 0.15
 # Above nearly all phages, plastids and plasmids, and below the smallest free-living cells.
 SMALL_BELOW = 250_000
 # A small bin is deep at this depth, or at this many times the depth of the typical large bin.
@@ -17,7 +17,7 @@ DEEP_FROM_TYPICAL = 4
 SHALLOW_BELOW = 5
 
 FLAGS = {
-    "mixed": "Holds rival versions of the same loci: probably more than one species or strain.",
+    "mixed": "Holds rival versions of the same loci: probably several species or strains.",
     "small_deep": "Small and deep, like PhiX, a phage, a plasmid, an organelle or an amplicon.",
     "shallow": f"Under {SHALLOW_BELOW}x deep: too shallow to trust, and probably incomplete.",
 }

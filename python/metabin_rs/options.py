@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from . import _core
 from .errors import UsageError
 
 
@@ -27,6 +28,8 @@ class Options:
             if count is not None and not (hasattr(count, "__index__") and count >= 1):
                 what = name.replace("_", " ")
                 raise UsageError(f"{what} must be a whole number of 1 or more, not {count!r}")
+        if (self.read_length or 0) > _core.MAX_READ_LENGTH:
+            raise UsageError(f"the read length must be at most {_core.MAX_READ_LENGTH:,}")
         if self.error_rate is not None and not 0 <= self.error_rate < 0.5:
             raise UsageError(
                 f"the error rate must be a share under 0.5 (0.01 for 1%), not {self.error_rate}"

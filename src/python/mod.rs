@@ -25,6 +25,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("MAX_READ_LENGTH", crate::store::MAX_READ_LENGTH)?;
     module.add_class::<runtime::Runtime>()?;
     module.add_class::<store::PyStore>()?;
     module.add_function(wrap_pyfunction!(metacluster::merge_fragments, module)?)?;

@@ -2,12 +2,20 @@
 
 import numpy as np
 
-from .arrays import Floats, Labels
+from .arrays import Floats, Labels, floats
 from .groups import Groups
 from .stage import Setting
 
 # A group speaks for its bin, to its neighbours, from this chance up.
 TRUSTED = 0.7
+# A network takes its neighbours' bins on trust, and so is too sure where whole blocks are wrong.
+# These are its chances, and how often they came true on communities that it was not fitted on.
+_GIVEN = (0, 0.5, 0.65, 0.75, 0.84, 0.89, 0.92, 0.95, 0.975, 1)
+_TRUE = (0, 0.5, 0.59, 0.66, 0.76, 0.82, 0.86, 0.93, 0.975, 1)
+
+
+def calibrated(chances: Floats) -> Floats:
+    return floats(np.interp(chances, _GIVEN, _TRUE))
 
 
 def trusted(bins: Labels, chances: Floats) -> Labels:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ... import _core
 from .arrays import Floats, Labels, signed_log
 from .groups import Groups
+from .stage import Setting
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -23,14 +23,18 @@ _FEW = np.float32(0.03)
 
 
 def overlaps(
-    groups: Groups, measured: Labels, weight: Floats, read_length: int, runtime: _core.Runtime
+    groups: Groups, measured: Labels, weight: Floats, setting: Setting, mismatches: float = 0
 ) -> "csr_array":
-    """Between the measured groups: the share of each row's length that each column rivals."""
+    """Between the measured groups: the share of each row's length that each column rivals.
+
+    Two groups count only if their rivals differ at more than so many `mismatches` on average.
+    """
     from scipy.sparse import csr_array
 
-    edges = groups.graph.edges(runtime)
-    edges = edges[(edges[:, 7] > 0) & (measured[edges[:, :2]] >= 0).all(axis=1)]
-    reads_per_kb = 1000 * groups.seeds / np.maximum(groups.length, 1) / read_length
+    edges = groups.graph.edges(setting.runtime)
+    rivals = edges[:, 8] > mismatches * edges[:, 7]
+    edges = edges[rivals & (measured[edges[:, :2]] >= 0).all(axis=1)]
+    reads_per_kb = 1000 * groups.seeds / np.maximum(groups.length, 1) / setting.read_length
     extent = edges[:, 7] / (_RIVAL_SHARE * np.maximum(reads_per_kb[edges[:, :2]].min(axis=1), 1))
     ends = measured[edges[:, :2]]
     extent = np.tile(np.minimum(extent, weight[ends].min(axis=1)), 2)
@@ -40,16 +44,21 @@ def overlaps(
     return csr_array((shares, (rows, columns)), shape=(len(weight), len(weight)))
 
 
-def rivalled_by(shares: "csr_array", weight: Floats, labels: Labels, count: int) -> "csr_array":
-    """Among `count` sets of groups: the share of each row's weight that each column rivals."""
+def rivalled_by(
+    shares: "csr_array", weight: Floats, labels: Labels, count: int, least: float = 0
+) -> "csr_array":
+    """Among `count` sets of groups: the share of each row's weight that each column rivals.
+
+    Two groups count only if they do so over more weight than `least`.
+    """
     from scipy.sparse import csr_array
 
     entries = shares.tocoo()
     row, column = (labels[end] for end in entries.coords)
-    both = (row >= 0) & (column >= 0)
-    whole = np.maximum(np.bincount(labels + 1, weight, count + 1), 1e-9)
-    parts = entries.data * weight[entries.coords[0]] / whole[row + 1]
-    return csr_array((parts[both], (row[both], column[both])), shape=(count, count))
+    extent = entries.data * weight[entries.coords[0]]
+    kept = (row >= 0) & (column >= 0) & (extent > least)
+    parts = extent[kept] / np.bincount(labels + 1, weight, count + 1)[row[kept] + 1]
+    return csr_array((parts, (row[kept], column[kept])), shape=(count, count))
 
 
 def contrasts(shares: "csr_array | None", composition: Floats, depth: Floats) -> Floats:

@@ -84,7 +84,7 @@ class Measures:
     def contrasted(self, groups: Groups, measured: Labels, setting: Setting) -> Self:
         """With each group set against its rivals. `measured` gives the groups' rows."""
         own = self.measured
-        shares = overlaps(groups, measured, own.weight, setting.read_length, setting.runtime)
+        shares = overlaps(groups, measured, own.weight, setting)
         profiles = Profiles.of(own.weight, own.composition, own.gc, own.depth, own.reads, shares)
         return replace(self, measured=profiles, profiles=profiles, rivalled=shares)
 

@@ -19,7 +19,7 @@ from .contrasts import rivalled_by
 from .groups import Groups
 from .measures import Measures
 from .neighbours import near_in_cells, nearest
-from .profiles import compare, distances, gaps, misfits, sample_veto
+from .profiles import compare, composition_veto, distances, gaps, misfits, sample_veto
 from .stage import Setting
 
 # For each round: the chance needed to merge, and the shortest cluster that takes part. What is
@@ -128,7 +128,7 @@ class Merging:
                 compare(one, other, apart, noise),
                 misfits(one, other, apart, noise),
                 misfits(other, one, apart, noise),
-                sample_veto(one, other, apart),
+                sample_veto(one, other, apart) + composition_veto(one, other, apart),
             )
 
         blocks = self.setting.in_blocks(weigh, len(self._rows), 2048)

@@ -24,6 +24,9 @@ _SHARE_FLOOR = 0.001
 # Bias and replication move shares by less than this squared distance, which is that of 50:50 from
 # 80:20. Each unit beyond it costs so much, in full for sets of this weight.
 _SHARE_SLACK, _SHARE_COST, _SHARE_WEIGHT = 0.1, 20.0, 5.0
+# Parts of one genome seldom lie further apart in composition than this squared distance, plus the
+# second figure over the lighter's weight. Each unit beyond costs the third.
+_PARTS_APART, _PARTS_NOISE, _PARTS_COST = 6.0, 500.0, 0.4
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,15 @@ def sample_veto(one: Profiles, other: Profiles, apart: Floats) -> Floats:
     """
     excess = apart[:, -1] - _SHARE_SLACK - one.reads.shape[1] * _share_variance(one, other)
     return floats(_SHARE_COST * np.maximum(excess, 0) * np.minimum(one.weight / _SHARE_WEIGHT, 1))
+
+
+def composition_veto(one: Profiles, other: Profiles, apart: Floats) -> Floats:
+    """What the log-odds of one species lose when two long sets are unlike in composition.
+
+    Without it a mixture of thin genomes, which is like each of them a little, draws in the rest.
+    """
+    limit = _PARTS_APART + _PARTS_NOISE / np.minimum(one.weight, other.weight)
+    return floats(_PARTS_COST * np.maximum(apart[:, :-1].sum(axis=1) - limit, 0))
 
 
 def gaps(misfit: Floats, alternative: Floats) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 from ..binning import Binning
 from .arrays import Floats, Labels, floats, follow, sum_rows
 from .bins import found_bins
-from .choice import trusted
-from .contrasts import rivalled_by
+from .choice import calibrated, trusted
+from .contrasts import overlaps, rivalled_by
 from .counting import exactly
 from .groups import Groups
 from .hosts import find_hosts
@@ -20,6 +20,11 @@ from .placing import BlockPlacing, Placing
 from .refining import Refining
 from .stage import Setting, run
 from .tiles import Tiles
+
+# In the units of a profile's weight, which are about kilobases.
+LONG_RIVALRY = 1.0
+# Rival reads from two strains differ at about two or three bases, and those of two species at more.
+STRAIN_MISMATCHES = 4.0
 
 
 def thinned(tiles: Tiles, of_read: Labels, depth: float) -> np.typing.NDArray[np.bool_]:
@@ -95,23 +100,24 @@ class Grouping:
         return self.groups.pooled(bins, count, self.setting.runtime)
 
     def mixture(self, whole: Groups) -> np.typing.NDArray[np.float64]:
-        """The share of each bin's long groups that its other long groups rival.
+        """The share of each bin's length that its other groups rival, in long stretches.
 
-        Variants of one population mostly share a group, and repeats are short: both add little.
+        Repeats make rivals too, but seldom for so long, and strains seldom so unlike.
         """
-        rivalled, weight = self.measures.rivalled, self.measures.measured.weight
-        if rivalled is None:
-            return np.zeros(len(whole))
-        long = np.where(weight > 1, whole.membership[self.measured >= 0], np.int32(-1))
-        return np.asarray(rivalled_by(rivalled, weight, long, len(whole)).diagonal(), np.float64)
+        weight = self.measures.measured.weight
+        rivalled = overlaps(self.groups, self.measured, weight, self.setting, STRAIN_MISMATCHES)
+        bins = whole.membership[self.measured >= 0]
+        shares = rivalled_by(rivalled, weight, bins, len(whole), least=LONG_RIVALRY)
+        return np.asarray(shares.diagonal(), np.float64)
 
     def label(self, bins: Labels, chances: Floats) -> Binning:
         """Hands each group's bin and chance down to its fragments."""
         tiles = self.tiles
         refining = Refining(tiles.groups, self.of_tile, self.groups, bins, chances, self.setting)
         run(refining, self.model.networks["refine"])
+        sure = calibrated(refining.chances)
         labels, confidence, alone = tiles.tiling.decide(
-            self.setting.runtime, tiles.store, tiles.duplicates, refining.bins, refining.chances
+            self.setting.runtime, tiles.store, tiles.duplicates, refining.bins, sure
         )
         count = int(bins.max(initial=-1)) + 1
         held = trusted(bins, chances)
