@@ -143,8 +143,9 @@ def test_an_unseen_folder_is_refused_at_the_start(client, sheet, tmp_path, monke
 
 def test_bad_input_is_the_same_error_from_a_worker(client, tmp_path):
     (tmp_path / "bad.fq").write_text("@a\nACGT\n+\nIIII\n@b\nACGT\n+\nIIIII\n")
+    (tmp_path / "good.fq").write_text("@c\nACGT\n+\nIIII\n")
     with pytest.raises(metabin_rs.InputError, match=r"bad\.fq, record 2"):
-        metabin_rs.bin_reads(single=tmp_path / "bad.fq", executor=client)
+        metabin_rs.bin_reads(single=[tmp_path / "good.fq", tmp_path / "bad.fq"], executor=client)
 
 
 def test_a_scheduler_that_is_not_there(sheet, tmp_path, monkeypatch):

@@ -77,9 +77,12 @@ class Reads:
     ) -> None:
         """`shared` has the lanes again if a cluster's workers can read them."""
         self._shared = shared
+        if context.workers and shared:
+            cluster.check_seen(shared, context.workers)
+        # One lane would be one task, whose result the driver would then wait for and read.
         self.store, self._ledger = (
             cluster.load(shared, context.workers, context)
-            if context.workers and shared
+            if context.workers and len(shared) > 1
             else _core.load_reads(context.runtime, inputs, context.scratch, context.memory)
         )
         self.samples = _sample_names(lanes)

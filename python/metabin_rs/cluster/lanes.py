@@ -28,6 +28,11 @@ class SharedLane:
     paths: list[Path]
 
 
+def check_seen(lanes: Sequence[SharedLane], workers: Workers) -> None:
+    """Raises `FileError` unless a worker can see every file."""
+    list(workers.map(_look, [(lanes,)]))
+
+
 def load(
     lanes: Sequence[SharedLane], workers: Workers, context: Context
 ) -> tuple[_core.Store, _core.Ledger]:
@@ -69,11 +74,15 @@ def _runs(lanes: Sequence[SharedLane], count: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise([*starts, len(lanes)])]
 
 
-def _open(lanes: Sequence[SharedLane], context: Context) -> _core.Inputs:
-    paths = [path for lane in lanes for path in lane.paths]
-    for path in paths:
+def _look(_: Context, lanes: Sequence[SharedLane]) -> None:
+    for path in (path for lane in lanes for path in lane.paths):
         if not path.is_file():
             raise FileError(f"{path}: a worker cannot see it; the reads must be on a shared disk")
+
+
+def _open(lanes: Sequence[SharedLane], context: Context) -> _core.Inputs:
+    _look(context, lanes)
+    paths = [path for lane in lanes for path in lane.paths]
     layouts = [(lane.sample, lane.layout) for lane in lanes]
     return _core.Inputs(layouts, paths, context.scratch, False)
 

@@ -21,6 +21,7 @@ class Allegiance:
         self._owners, self._bins = rows[:, :2].T.astype(np.int32)
         self._keys = np.append(self._key(self._owners, self._bins), np.iinfo(np.int64).max)
         self._evidence = np.vstack([rows[:, 2:], np.zeros(7)], dtype=np.float32)
+        del rows
         self._contacts = (self._evidence[:-1, 0] + self._evidence[:-1, 1]) * (
             self._bins < elsewhere
         )

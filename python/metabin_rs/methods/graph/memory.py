@@ -27,8 +27,9 @@ _TIE, _FIRST_TILES, _LABELS = 20, 18, 5
 _GRAPH, _TILE = 320, 220
 # Joining holds the tiles' graph and two smaller ones: so many times the first.
 _JOINING = 1.6
-# For each group: its 4-mers, its profiles and its candidates, and more for each sample.
-_GROUP, _GROUP_PER_SAMPLE = 5400, 48
+# For each group: its 4-mers and its profiles, and more for each sample. Then its candidates, which
+# are gone before the tiles' arrays are made.
+_GROUP, _GROUP_PER_SAMPLE, _CANDIDATES = 3400, 48, 2500
 # The fewest covered bases to a tile, thinly covered bases to a group, and tiles to a deep group.
 _TILE_BASES, _THIN_GROUP_BASES, _DEEP_GROUP_TILES = 100, 200, 20
 # For each base: the index in four passes, and in as many as are bearable. Small inputs take two,
@@ -151,7 +152,8 @@ class Plan:
     def _later(self) -> float:
         """The peak from joining to writing, without the store."""
         graph = self.graph * _OVERHEAD
-        placing = graph + _TILE * self.tiles + self.per_group * self.groups
+        passing = max(_TILE * self.tiles, _CANDIDATES * self.groups)
+        placing = graph + self.per_group * self.groups + passing
         return _LABELS * self.reads + max(_JOINING * graph, placing)
 
     def _require(self, room: float) -> None:

@@ -110,14 +110,18 @@ class Grouping:
         shares = rivalled_by(rivalled, weight, bins, len(whole), least=LONG_RIVALRY)
         return np.asarray(shares.diagonal(), np.float64)
 
+    def _refined(self, bins: Labels, chances: Floats) -> tuple[Labels, Floats]:
+        """Each tile's bin and chance."""
+        tiles = self.tiles.groups
+        refining = Refining(tiles, self.of_tile, self.groups, bins, chances, self.setting)
+        run(refining, self.model.networks["refine"])
+        return refining.bins, calibrated(refining.chances)
+
     def label(self, bins: Labels, chances: Floats) -> Binning:
         """Hands each group's bin and chance down to its fragments."""
         tiles = self.tiles
-        refining = Refining(tiles.groups, self.of_tile, self.groups, bins, chances, self.setting)
-        run(refining, self.model.networks["refine"])
-        sure = calibrated(refining.chances)
         labels, confidence, alone = tiles.tiling.decide(
-            self.setting.runtime, tiles.store, tiles.duplicates, refining.bins, sure
+            self.setting.runtime, tiles.store, tiles.duplicates, *self._refined(bins, chances)
         )
         count = int(bins.max(initial=-1)) + 1
         held = trusted(bins, chances)
