@@ -4,12 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from ..methods.graph.arrays import Labels
-
-Doubles = NDArray[np.float64]
+from ..methods.graph.arrays import Doubles, Labels, pool
 
 
 @dataclass(frozen=True)
@@ -42,11 +39,6 @@ class Contacts:
         own, other = self.pairs.T.ravel(), bins[self.pairs[:, ::-1].T.ravel()]
         kept = other >= 0
         return summed(own[kept], other[kept], np.tile(self.counts, 2)[kept], (len(self), count))
-
-
-def pool(labels: Labels, values: NDArray[np.floating], count: int) -> Doubles:
-    """The sum of the values with each of `count` labels."""
-    return np.bincount(labels + 1, values, count + 1)[1:].astype(np.float64)
 
 
 def summed(

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..methods.graph.arrays import Labels
-from .contacts import Contacts, Doubles
+from ..methods.graph.arrays import Doubles, Labels
+from .contacts import Contacts
 from .signal import Signal
 
 

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from .. import _core
-from ..methods.graph.arrays import Labels, follow
+from ..methods.graph.arrays import Doubles, Labels, follow, pool
 from ..methods.graph.steps import Grouping, thinned
-from .contacts import Contacts, Doubles, look_up, pool
+from .contacts import Contacts, look_up
 from .enzymes import Enzymes
 
 # Shotgun reads are indexed to this depth, at which about one seed in a hundred is missed.

@@ -10,12 +10,11 @@ from .. import _core, units
 from ..context import Context
 from ..library import Library
 from ..methods.binning import Binning
-from ..methods.graph.arrays import Floats, Labels, follow, number
+from ..methods.graph.arrays import Floats, Labels, follow, number, pool
 from ..methods.graph.bins import GENOME
 from ..methods.graph.overlaps import choose_seeds
 from ..methods.graph.steps import Clusters, Grouping
 from .contact_map import ContactMap
-from .contacts import pool
 from .enzymes import Enzymes
 from .evidence import Evidence
 from .mapping import Mapping

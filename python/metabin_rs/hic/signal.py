@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..methods.graph.arrays import Floats, Labels
-from .contacts import Contacts, Doubles, look_up, pool
+from ..methods.graph.arrays import Doubles, Floats, Labels, pool
+from .contacts import Contacts, look_up
 
 # The rate between species is measured among this many bins at most, the heaviest.
 MOST_BINS = 200

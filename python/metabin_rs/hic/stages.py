@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..methods.graph.arrays import Floats, Labels, best_rows, follow, number
+from ..methods.graph.arrays import Doubles, Floats, Labels, best_rows, follow, number, pool
 from ..methods.graph.merging import SCHEDULE, Merging
 from ..methods.graph.placing import Placing
 from ..methods.graph.steps import Clusters, Grouping
-from .contacts import Contacts, Doubles, look_up, pool
+from .contacts import Contacts, look_up
 from .evidence import Evidence
 from .signal import Signal
 

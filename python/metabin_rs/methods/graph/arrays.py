@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
 Labels = NDArray[np.int32]
 """A number for each row, where -1 stands for none."""
 Rows = slice | NDArray[np.intp]
@@ -45,6 +46,11 @@ def least_of_others(owners: Labels, values: Floats, count: int) -> Floats:
     others = least[owners]
     others[best] = second[owners[best]]
     return others
+
+
+def pool(labels: Labels, values: NDArray[np.floating], count: int) -> Doubles:
+    """The sum of the values with each of `count` labels."""
+    return np.bincount(labels + 1, values, count + 1)[1:].astype(np.float64)
 
 
 def sum_rows(labels: Labels, rows: Floats, count: int, weights: Floats | None = None) -> Floats:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .arrays import Floats, Labels, signed_log
+from .arrays import Floats, Labels, pool, signed_log
 from .groups import Groups
 from .stage import Setting
 
@@ -57,7 +57,7 @@ def rivalled_by(
     row, column = (labels[end] for end in entries.coords)
     extent = entries.data * weight[entries.coords[0]]
     kept = (row >= 0) & (column >= 0) & (extent > least)
-    parts = extent[kept] / np.bincount(labels + 1, weight, count + 1)[row[kept] + 1]
+    parts = extent[kept] / pool(labels, weight, count)[row[kept]]
     return csr_array((parts, (row[kept], column[kept])), shape=(count, count))
 
 

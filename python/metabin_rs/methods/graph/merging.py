@@ -105,10 +105,11 @@ class Merging:
     def _halves(self) -> np.typing.NDArray[np.bool_]:
         """Which pairs are of long clusters that hardly rival each other."""
         long, measures = self.groups.length >= HALF, self.measures
-        ends = number(long)[self._pairs]
+        rows = number(long)
+        ends = rows[self._pairs]
         found: np.typing.NDArray[np.bool_] = ends.min(axis=1) >= 0
         if measures.rivalled is not None and found.any():
-            labels, count = number(long)[self.groups.membership[self._measured]], int(long.sum())
+            labels, count = rows[self.groups.membership[self._measured]], int(long.sum())
             shares = rivalled_by(measures.rivalled, measures.measured.weight, labels, count)
             found[found] = shares[ends[found, 0], ends[found, 1]] < HALVES_RIVALLED
         return found

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from .arrays import Floats, Labels, Rows, floats, signed_log, sum_rows
+from .arrays import Floats, Labels, Rows, floats, pool, signed_log, sum_rows
 from .contrasts import compare_contrasts, contrasts
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class Profiles:
 
     def pooled(self, labels: Labels, count: int) -> Self:
         """The profiles of the `count` sets that `labels` deal these into."""
-        weight = np.bincount(labels + 1, self.weight, count + 1)[1:].astype(np.float32)
+        weight = floats(pool(labels, self.weight, count))
         weight = np.maximum(weight, np.float32(1e-6))
         shares = self.weight / np.append(weight, np.float32(1))[labels]
         return type(self)(

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..binning import Binning
-from .arrays import Floats, Labels, floats, follow, sum_rows
+from .arrays import Floats, Labels, floats, follow, pool, sum_rows
 from .bins import found_bins
 from .choice import calibrated, trusted
 from .contrasts import overlaps, rivalled_by
@@ -91,7 +91,7 @@ class Grouping:
         """The same, with plasmids in the bins of their evident hosts."""
         held, count = trusted(bins, chances), int(bins.max(initial=-1)) + 1
         profiles = self.measures.measured.pooled(held[self.measured >= 0], count)
-        length = floats(np.bincount(held + 1, self.groups.length, count + 1)[1:])
+        length = floats(pool(held, self.groups.length, count))
         hosts, sure = find_hosts(profiles, length)
         return follow(bins, hosts), chances * np.append(sure, np.float32(1))[bins]
 

@@ -5,13 +5,12 @@ import numpy as np
 from ... import _core
 from ...context import Context
 from ...extras import Extras
-from ...hic.contacts import pool
 from ...hic.evidence import Evidence
 from ...hic.stages import Affinities
 from ...options import Options
 from .. import graph
 from ..binning import Binning
-from ..graph.arrays import Floats, Labels, follow, number
+from ..graph.arrays import Floats, Labels, follow, number, pool
 from ..graph.steps import Grouping
 from .communities import best_communities, split_mixed
 from .normalise import normalised

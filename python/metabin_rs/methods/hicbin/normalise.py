@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
-from ...hic.contacts import Doubles, look_up
+from ...hic.contacts import look_up
 from ...hic.evidence import Evidence
-from ..graph.arrays import Labels, distinct_pairs
+from ..graph.arrays import Doubles, Labels, distinct_pairs
 from ..graph.groups import Groups
 from . import zinb
 

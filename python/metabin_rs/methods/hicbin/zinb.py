@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import digamma, expit, gammaln
 
-from ...hic.contacts import Doubles
+from ..graph.arrays import Doubles
 
 # Coefficients stay within this, since those of the zeros have no best value if none is in excess.
 _LIMIT = 30.0
