@@ -24,7 +24,7 @@ use table::{SHARED, Table};
 
 const EVERY_SEED: Pass = Pass { bits: 0, index: 0 };
 /// How many seeds ahead their slots are fetched into the cache.
-const LOOKAHEAD: usize = 16;
+const LOOKAHEAD: usize = 32;
 
 pub struct SeedMap {
     sampler: Sampler,

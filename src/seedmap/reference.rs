@@ -81,7 +81,7 @@ impl Reference {
             let mut fragments = vec![NONE; chunk.fragments()];
             let mut placed = Vec::with_capacity(chunk.reads());
             let hits = self.seeds.hits(store, number, |_| true);
-            let mut ahead = hits.iter().skip(4 * LOOKAHEAD);
+            let mut ahead = hits.iter().skip(2 * LOOKAHEAD);
             for hits in hits.chunk_by(|a, b| fragment_of(a) == fragment_of(b)) {
                 for window in ahead.by_ref().take(hits.len()).filter_map(Hit::lowest) {
                     prefetch(&self.genomes, window as usize);

@@ -6,30 +6,50 @@ use crate::group::forest::NONE;
 
 /// Marks the lowest owner of a seed that has several. Owners are under this, less one.
 pub const SHARED: u32 = 1 << 31;
-const FIRST_SIZE: usize = 16;
+const SLOTS: usize = 6;
 
+/// One cache line, so that nearly every search costs one miss and no mispredicted branch.
 #[derive(Clone, Copy)]
-#[repr(C, packed(4))]
-struct Slot {
-    key: u64,
-    owner: u32,
+#[repr(C, align(64))]
+struct Bucket {
+    low: [u32; SLOTS],
+    owners: [u32; SLOTS],
+    high: [u16; SLOTS],
+    /// The slots fill in order.
+    filled: u32,
 }
 
-const EMPTY: Slot = Slot {
-    key: 0,
-    owner: NONE,
+const EMPTY: Bucket = Bucket {
+    low: [0; SLOTS],
+    owners: [NONE; SLOTS],
+    high: [0; SLOTS],
+    filled: 0,
 };
+
+impl Bucket {
+    #[inline(always)]
+    fn key(&self, slot: usize) -> u64 {
+        u64::from(self.high[slot]) << 32 | u64::from(self.low[slot])
+    }
+
+    /// The slot that holds `key`, or else the first empty one, or else [`SLOTS`].
+    #[inline(always)]
+    fn slot(&self, key: u64) -> usize {
+        let mark = |marks: u32, slot| marks | u32::from(self.key(slot) == key) << slot;
+        (0..SLOTS).fold(1 << self.filled, mark).trailing_zeros() as usize
+    }
+}
 
 /// Open addressing, at most three quarters full. Keys have 48 well-mixed bits.
 pub struct Table {
-    slots: Vec<Slot>,
+    buckets: Vec<Bucket>,
     filled: usize,
 }
 
 impl Default for Table {
     fn default() -> Self {
         Self {
-            slots: vec![EMPTY; FIRST_SIZE],
+            buckets: vec![EMPTY],
             filled: 0,
         }
     }
@@ -39,29 +59,32 @@ impl Table {
     /// Where the search for `key` starts. It rises with the key, so growing copies in order.
     #[inline(always)]
     fn home(&self, key: u64) -> usize {
-        (((key >> 16) * self.slots.len() as u64) >> 32) as usize
+        (((key >> 16) * self.buckets.len() as u64) >> 32) as usize
     }
 
-    /// The slot that holds `key`, or else the empty one that would.
+    /// The bucket and the slot that hold `key`, or else the empty ones that would.
     #[inline(always)]
-    fn find(&self, key: u64) -> usize {
+    fn find(&self, key: u64) -> (usize, usize) {
         let mut at = self.home(key);
-        while self.slots[at].owner != NONE && { self.slots[at].key } != key {
-            at = (at + 1) & (self.slots.len() - 1);
+        loop {
+            let slot = self.buckets[at].slot(key);
+            if slot < SLOTS {
+                return (at, slot);
+            }
+            at = (at + 1) & (self.buckets.len() - 1);
         }
-        at
     }
 
     #[inline(always)]
     pub fn prefetch(&self, key: u64) {
-        prefetch(&self.slots, self.home(key));
-        prefetch(&self.slots, self.home(key) + 3);
+        prefetch(&self.buckets, self.home(key));
     }
 
     /// The owner of `key`, perhaps marked as [`SHARED`], or [`NONE`].
     #[inline(always)]
     pub fn owner(&self, key: u64) -> u32 {
-        self.slots[self.find(key)].owner
+        let (at, slot) = self.find(key);
+        self.buckets[at].owners[slot]
     }
 
     /// Enters keys with their owners.
@@ -70,32 +93,69 @@ impl Table {
             self.prefetch(*key);
         }
         for (at, &(key, owner)) in seeds.iter().enumerate() {
-            if 4 * self.filled >= 3 * self.slots.len() {
+            if 4 * self.filled >= 3 * SLOTS * self.buckets.len() {
                 self.grow();
             }
             if let Some((later, _)) = seeds.get(at + LOOKAHEAD) {
                 self.prefetch(*later);
             }
-            let at = self.find(key);
-            let earlier = self.slots[at].owner;
-            let alone = earlier == NONE || earlier == owner;
-            self.filled += usize::from(earlier == NONE);
-            let owner = if alone {
-                owner
-            } else {
-                owner.min(earlier & !SHARED) | SHARED
-            };
-            self.slots[at] = Slot { key, owner };
+            self.enter(key, owner);
         }
     }
 
+    #[inline(always)]
+    fn enter(&mut self, key: u64, owner: u32) {
+        let (at, slot) = self.find(key);
+        let bucket = &mut self.buckets[at];
+        let earlier = bucket.owners[slot];
+        self.filled += usize::from(earlier == NONE);
+        bucket.filled += u32::from(earlier == NONE);
+        (bucket.low[slot], bucket.high[slot]) = (key as u32, (key >> 32) as u16);
+        bucket.owners[slot] = if earlier == NONE || earlier == owner {
+            owner
+        } else {
+            owner.min(earlier & !SHARED) | SHARED
+        };
+    }
+
     fn grow(&mut self) {
-        let larger = vec![EMPTY; 2 * self.slots.len()];
-        for slot in std::mem::replace(&mut self.slots, larger) {
-            if slot.owner != NONE {
-                let at = self.find(slot.key);
-                self.slots[at] = slot;
+        let larger = Self {
+            buckets: vec![EMPTY; 2 * self.buckets.len()],
+            filled: 0,
+        };
+        for bucket in &std::mem::replace(self, larger).buckets {
+            for slot in 0..bucket.filled as usize {
+                self.enter(bucket.key(slot), bucket.owners[slot]);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeSet, HashMap};
+
+    use super::*;
+
+    #[test]
+    fn it_answers_as_a_map_of_sets_does() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        // Some keys differ in their high bits alone, and some crowd into one bucket.
+        let mut key = || match rng.u8(..4) {
+            0 => rng.u64(..40) << 42,
+            1 => (1 << 48) - rng.u64(1..40),
+            _ => rng.u64(..3000).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 16,
+        };
+        let seeds: Vec<_> = (0..4000).map(|i| (key(), i % 3)).collect();
+        let (mut table, mut naive) = (Table::default(), HashMap::<_, BTreeSet<_>>::new());
+        table.extend(&seeds);
+        for (key, owner) in seeds {
+            naive.entry(key).or_default().insert(owner);
+        }
+        let lowest =
+            |all: &BTreeSet<u32>| all.first().unwrap() | (SHARED * u32::from(all.len() > 1));
+        for key in (0..20_000).map(|_| key()) {
+            assert_eq!(table.owner(key), naive.get(&key).map_or(NONE, lowest));
         }
     }
 }
