@@ -147,6 +147,7 @@ fn the_marks_of_mates_are_learnt() {
         ["r#.forward", "r#.rev", "r#"],
         ["r#a", "r#b", "r#"],
         ["M:#.1:N:0/1", "M:#.2:N:0/2", "M:#.1:N:0"],
+        ["soil_R1.#", "soil_R2.#", "soil_R1.#"],
         ["run7.1.#", "run7.2.#", "run7.1.#"],
     ] {
         let named = |name: &str| ["8", "9", "10"].map(|number| name.replace('#', number));
@@ -177,6 +178,8 @@ fn reads_out_of_step_or_of_other_runs_are_not_mates() {
         [["SRR1.2", "SRR1.3"], ["SRR1.3", "SRR1.4"]],
         [["SRR1.2", "SRR1.3"], ["SRR1.3", "SRR1.2"]],
         [["SRR101.1", "SRR102.1"], ["SRR101.2", "SRR102.2"]],
+        [["S1_7", "S2_7"], ["S1_8", "S2_8"]],
+        [["read1", "read2"], ["read3", "read4"]],
         [["soil_1", "gut_1"], ["soil_2", "gut_2"]],
     ] {
         assert!(shared_ids(&pairs).is_empty(), "{pairs:?}");

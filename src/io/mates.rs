@@ -84,7 +84,8 @@ fn tokens(id: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
 }
 
 /// `None` if the IDs differ in anything else. What comes up to the first number names the run or
-/// the read, and holds no mark, unless that number is a last field such as `/1` or `_R1`.
+/// the read, and holds no mark, unless that number is a last field such as `/1` or `_R1`, or names
+/// the mate as in `R1_7`.
 fn marks<'a>(first: &'a [u8], second: &'a [u8]) -> Option<Marks<'a>> {
     let (mut others, mut found, mut numbered, mut at) = (tokens(second), Vec::new(), false, 0);
     for token in tokens(first) {
@@ -94,7 +95,9 @@ fn marks<'a>(first: &'a [u8], second: &'a [u8]) -> Option<Marks<'a>> {
             let digits = matches!((token, other), ([b'0'..=b'9'], [b'0'..=b'9']));
             let words = token[0].is_ascii_alphabetic() && other[0].is_ascii_alphabetic();
             let last = at == first.len() && first.iter().any(u8::is_ascii_punctuation);
-            if !((digits || words) && (numbered || last)) {
+            let word = tokens(&first[..at - token.len()]).next_back();
+            let mate = matches!((word, token, other), (Some(b"R" | b"read"), b"1", b"2"));
+            if !((digits || words) && (numbered || last || (mate && at < first.len()))) {
                 return None;
             }
             found.push([token, other]);
