@@ -153,6 +153,10 @@ def test_indels_cost_no_more_than_substitutions(like_clean, tmp_path, in_runs):
     like_clean(*simulated(tmp_path, indel_rate=0.003, homopolymer_indels=in_runs))
 
 
+def test_a_failed_cycle_moves_no_depth(clean, like_clean):
+    like_clean([[read[:70] + "N" + read[71:] for read in reads] for reads in clean[0]])
+
+
 def test_a_hosts_repeats_move_no_estimate(clean):
     rng = np.random.default_rng(4)
     family = np.frombuffer(letters(rng, 3000).encode(), np.uint8)

@@ -41,6 +41,8 @@ class Library:
     """The bases of genome at which two or more reads share a seed."""
     thin: int = 0
     """Those of them at which only a few do."""
+    known_seeds: float = 1.0
+    """The share of seeds that hold no N. The others are not indexed."""
 
 
 def mean_length(store: _core.Store) -> float:
@@ -59,14 +61,14 @@ def estimate(store: _core.Store, context: Context, options: Options) -> Library:
     expected = 2 * max(measured, _ORDINARY_RATE) * pileups["compared"]
     limit = expected + _REPEAT_DEVIATIONS * np.sqrt(expected)
     sizes = pileups["size"][pileups["mismatches"] <= limit]
-    depth = 0.0
+    depth, known = 0.0, store.known_share(context.runtime, _SEED_LENGTH)
     if len(sizes):
         entries = np.cumsum(sizes, dtype=np.int64)
         others = int(sizes[np.searchsorted(entries, entries[-1] / 2)]) - 1
         spanning = max(length - _SEED_LENGTH + 1, 1) / max(length, 1)
-        depth = others / (spanning * (1 - error_rate) ** _SEED_LENGTH)
+        depth = others / (spanning * known * (1 - error_rate) ** _SEED_LENGTH)
     covered, thin = len(pileups) * scale, int(np.count_nonzero(pileups["size"] <= _FEW)) * scale
-    library = Library(length, error_rate, options.depth or depth, covered, thin)
+    library = Library(length, error_rate, options.depth or depth, covered, thin, known)
     logging.getLogger("metabin_rs").info(
         "reads of %d bp, %.2f%% errors, typical depth %.1fx",
         library.read_length,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
+use rayon::prelude::*;
 
 use super::runtime::Runtime;
 use crate::store::{Chunk, MOLECULE_BITS, Store, usable};
@@ -41,6 +42,15 @@ impl PyStore {
     #[getter]
     fn usable(&self) -> (usize, f64) {
         usable(self.0.chunks())
+    }
+
+    /// The share of the words of `length` that hold only bases.
+    fn known_share(&self, py: Python<'_>, runtime: &Runtime, length: usize) -> PyResult<f64> {
+        runtime.run(py, |_| {
+            let counts = self.0.chunks().par_iter().map(|chunk| chunk.words(length));
+            let [all, known] = counts.reduce(|| [0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+            Ok((known + 1) as f64 / (all + 1) as f64)
+        })
     }
 
     #[getter]

@@ -160,6 +160,21 @@ impl Chunk {
         })
     }
 
+    /// How many words of `length` the reads have, and how many of them hold only bases.
+    pub fn words(&self, length: usize) -> [usize; 2] {
+        let (mut unknown, mut all, mut known) = (self.unknown_positions().peekable(), 0, 0);
+        let within = |run: usize| (run + 1).saturating_sub(length);
+        for Range { mut start, end } in (0..self.reads()).map(|read| self.span(read)) {
+            all += within(end - start);
+            while let Some(position) = unknown.next_if(|position| *position < end) {
+                known += within(position - start);
+                start = position + 1;
+            }
+            known += within(end - start);
+        }
+        [all, known]
+    }
+
     #[inline(always)]
     pub(super) fn layout(&self) -> &Layout {
         &self.layout

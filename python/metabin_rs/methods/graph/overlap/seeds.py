@@ -45,7 +45,7 @@ def overlap_rules(library: Library, w: int, radius: int) -> _core.OverlapRules:
     )
     columns = np.arange(_core.OverlapRules.MAX_COLUMNS + 1)
     limits = np.minimum(bounds.mismatch_limit(columns, error_rate, FALSE_RIVAL_CHANCE), 255)
-    accuracy = float(bounds.variant_chance(w, 0, library.error_rate))
+    accuracy = float(bounds.variant_chance(w, 0, library.error_rate)) * library.known_seeds
     return _core.OverlapRules(
         w, radius, library.read_length, accuracy, solid.tolist(), limits.tolist()
     )
