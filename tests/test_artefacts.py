@@ -180,6 +180,7 @@ FUSIONS = {
     "unequal": lambda one, two, _: one[:100] + two,
     "short": lambda one, two, _: one[:75] + two[:75],
     "around an index": lambda one, two, _: one + BARCODE[:8] + reverse(two),
+    "around Ns": lambda one, two, _: one + "N" * 12 + two,
     "trimmed": lambda one, two, rng: one[: rng.integers(90, 151)] + two[: rng.integers(90, 151)],
 }
 
@@ -196,6 +197,15 @@ def test_long_single_reads_with_indels_are_not_taken_for_fused(tmp_path):
     kept, found = stored(single=reads)
     assert kept > 0.995 * bases([reads])
     assert found.error_rate == pytest.approx(0.005 + PROTOCOL.error_rate, rel=0.2)
+
+
+def test_false_mates_are_named_and_true_ones_of_any_insert_are_not(clean, tmp_path):
+    first, second = clean[0]
+    (note,) = metabin_rs.bin_reads(first, second[1:] + second[:1], genomes=False).notes
+    assert "do not belong together" in note
+    far, _ = simulated(tmp_path, read_length=75, insert_mean=4000, insert_sd=600)
+    with metabin_rs.Context(threads=2) as context:
+        assert not reads_from_sequences(*far, None, context).false_mates
 
 
 def test_adapter_dimers_change_no_estimate_and_are_named(clean):

@@ -89,9 +89,9 @@ def bin_reads(
         with context.stage("read"):
             reads = load()
             part_unlike_lanes(reads, context)
-        early = findings.read_length_note(reads.store)
-        if early:
-            log.warning("%s", early)
+        early = findings.read_length_note(reads.store), findings.mates_note(reads.false_mates)
+        for note in filter(None, early):
+            log.warning("%s", note)
         parameters = {"method": method, **asdict(options), **extra.parameters}
         binning = (
             chosen.bin_store(reads.store, context, options, *extras)
@@ -107,7 +107,7 @@ def bin_reads(
         if output and result.source:
             output.write(result, result.source, context)
     for note in result.notes:
-        if note != early:
+        if note not in early:
             log.warning("%s", note)
     return result
 

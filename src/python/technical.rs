@@ -7,10 +7,11 @@ use super::runtime::Runtime;
 use super::store::PyStore;
 use crate::technical::{self, Findings, Tag};
 
-type Found = (Vec<(String, bool)>, [[usize; 2]; 2], bool);
+type Found = (Vec<(String, bool)>, [[usize; 2]; 2], bool, bool);
 
 /// Cuts the reads, and returns for each lane: its tags, each with whether it leads; the bases cut
-/// from the start and the end of each mate; and whether its reads are fused mates.
+/// from the start and the end of each mate; whether its reads are fused mates; and whether its
+/// mates are false.
 #[pyfunction]
 pub fn cut_technical(
     py: Python<'_>,
@@ -25,6 +26,13 @@ pub fn cut_technical(
         Ok(findings)
     })?;
     let tag = |tag: &Tag| (tag.bases.escape_ascii().to_string(), tag.leading);
-    let row = |Findings { tags, clips }| (tags.iter().map(tag).collect(), clips.bases, clips.fused);
+    let row = |Findings { tags, clips }| {
+        (
+            tags.iter().map(tag).collect(),
+            clips.bases,
+            clips.fused,
+            clips.false_mates,
+        )
+    };
     Ok(findings.into_iter().map(row).collect())
 }

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::mates::{Trials, trial};
 use crate::control::Control;
 use crate::error::Result;
 use crate::index::{Entry, Keys, Pass, Sampler, for_each_pileup};
@@ -38,13 +39,15 @@ const LAST_SHARE: f64 = 0.35;
 const FUSED_SHARE: f64 = 0.5;
 const FUSED_RATIO: f64 = 1.7;
 
-/// What to cut from every read of a lane.
+/// What to cut from every read of a lane, and what no cut can mend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Clips {
     /// For each mate, the bases at its start and at its end.
     pub bases: [[usize; 2]; 2],
     /// Whether its single reads are each two reads, end to end.
     pub fused: bool,
+    /// Whether its mates are of different molecules.
+    pub false_mates: bool,
 }
 
 impl Clips {
@@ -161,14 +164,23 @@ impl Keys for Sample<'_> {
 }
 
 impl Sample<'_> {
-    fn walks(&self, store: &Store, control: &Control) -> Result<Vec<Walk>> {
+    /// The walks, and each lane's trials of its mates.
+    fn walks(&self, store: &Store, control: &Control) -> Result<(Vec<Walk>, Vec<Trials>)> {
         let passes = Pass::within(store, self, SHARE_BYTES + LANE_BYTES * self.lanes.len());
-        let visit = |walks: &mut Vec<Walk>, pileup: &[Entry]| {
+        let visit = |(walks, tried): &mut (Vec<_>, Vec<_>), pileup: &[Entry]| {
             self.follow(store, pileup, walks);
+            tried.extend(trial(store, pileup, SEED));
             Ok(())
         };
-        let lists = for_each_pileup(store, self, &passes[..1], control, Vec::new, visit)?;
-        Ok(lists.into_iter().flatten().collect())
+        let lists = for_each_pileup(store, self, &passes[..1], control, <_>::default, visit)?;
+        let mut trials = vec![Trials::default(); self.lanes.len()];
+        for (chunk, overlap) in lists.iter().flat_map(|(_, tried)| tried) {
+            trials[self.lane_of[*chunk]].add(*overlap);
+        }
+        Ok((
+            lists.into_iter().flat_map(|(walks, _)| walks).collect(),
+            trials,
+        ))
     }
 
     fn follow(&self, store: &Store, pileup: &[Entry], walks: &mut Vec<Walk>) {
@@ -219,10 +231,10 @@ pub fn measure(
         lanes,
         lane_of,
     };
-    let mut walks = sample.walks(store, control)?;
+    let (mut walks, mut trials) = sample.walks(store, control)?;
     if sample.step > 1 && walks.len() < ENOUGH_WALKS {
         sample.step = 1;
-        walks = sample.walks(store, control)?;
+        (walks, trials) = sample.walks(store, control)?;
     }
     walks.sort_unstable_by_key(|walk| walk.lane);
     let mut clips = vec![Clips::default(); lanes.len()];
@@ -240,6 +252,7 @@ pub fn measure(
                     .each_ref()
                     .map(|ends| ends.each_ref().map(|end| end.technical(length))),
                 fused: !chunks[0].paired && profiles[0].iter().all(|end| end.breaks_midway(length)),
+                false_mates: trials[lane].show_false_mates(),
             };
         }
     }

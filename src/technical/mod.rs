@@ -4,6 +4,7 @@
 //! as UMIs and short barcodes, is found by the [`cycles`] at which reads stop matching others.
 
 mod cycles;
+mod mates;
 mod tags;
 
 use std::ops::Range;

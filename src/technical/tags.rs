@@ -141,7 +141,8 @@ impl Witness<'_> {
     /// The bases from `offset` past the word's start on, if the read has `length` of them.
     fn at(&self, offset: isize, length: usize) -> Option<Planes> {
         let start = self.position.wrapping_add_signed(offset);
-        (start >= self.read.start && start + length <= self.read.end)
+        let inside = start >= self.read.start && start + length <= self.read.end;
+        (inside && self.chunk.unknown(start) & low_bits(length) == 0)
             .then(|| self.chunk.planes(start))
     }
 }

@@ -81,7 +81,7 @@ class Reads:
                 partial(_core.load_reads, context.runtime, inputs, (0, 1), context.scratch)
             )
         )
-        cut_technical(self.store, self.ledger, lanes, context)
+        self.false_mates = cut_technical(self.store, self.ledger, lanes, context)
         self.samples = _sample_names(lanes)
         self.store_samples = self.samples
         """The sample behind each of the store's sample numbers. Unlike lanes may have one each."""

@@ -13,11 +13,14 @@ log = logging.getLogger("metabin_rs")
 
 def cut_technical(
     store: _core.Store, ledger: _core.Ledger, lanes: Sequence[Lane], context: Context
-) -> None:
-    """Cuts the stored reads, and logs what was found. Raises `InputError` for fused mates."""
+) -> list[Lane]:
+    """Cuts the stored reads, and logs what was found. Raises `InputError` for fused mates.
+
+    Returns the lanes whose mates are not the two ends of one molecule.
+    """
     found: dict[str, list[Lane]] = {}
     findings = _core.cut_technical(context.runtime, store, ledger)
-    for lane, (tags, clips, fused) in zip(lanes, findings, strict=True):
+    for lane, (tags, clips, fused, _) in zip(lanes, findings, strict=True):
         if fused:
             raise InputError(
                 f"{lane.paths[0]}: each read is two reads end to end, like the mates of an unsplit "
@@ -36,3 +39,4 @@ def cut_technical(
     for what, alike in found.items():
         others = f" and {units.count(len(alike) - 1, 'other lane')}" if alike[1:] else ""
         log.info("%s%s: ignoring technical sequence: %s", alike[0].paths[0], others, what)
+    return [lane for lane, (*_, false_mates) in zip(lanes, findings, strict=True) if false_mates]

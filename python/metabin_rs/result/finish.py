@@ -86,7 +86,7 @@ def finish(
     views = Views.of(binning.composition[order], contact_map)
     result = Outcome(labels, percent, bins, unbinned, reads.samples, run, [], views, contigs)
     lengths = findings.read_length_note(reads.store)
-    outcome = findings.outcome_note(result, reads.store)
+    outcome = findings.mates_note(reads.false_mates) or findings.outcome_note(result, reads.store)
     notes = lengths, outcome, findings.count_note(result), *binning.notes
     return replace(result, notes=[note for note in notes if note]), source
 

@@ -8,7 +8,10 @@ from ..methods.registry import DEFAULT_MIN_CONFIDENCE
 from .bins import SHALLOW_BELOW
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from .._core import Store
+    from ..inputs.lanes import Lane
     from ..methods.binning import ContigBins
     from .outcome import Outcome
 
@@ -80,6 +83,18 @@ def read_length_note(store: "Store") -> str | None:
             "reliably. metabin-rs is made for reads of 50-300 bases."
         )
     return None
+
+
+def mates_note(lanes: "Sequence[Lane]") -> str | None:
+    """A warning about `lanes`, whose mates are of different molecules. It too needs no binning."""
+    if not lanes:
+        return None
+    others = f" and of {units.count(len(lanes) - 1, 'other lane')}" if lanes[1:] else ""
+    return (
+        f"The mates of {lanes[0].paths[0].name}{others} do not belong together: where two reads "
+        "overlap, their mates do not. Such pairs join genomes, so do not trust these bins. Start "
+        "again from files that are in step, or give both files to --single."
+    )
 
 
 def count_note(result: "Outcome") -> str | None:
