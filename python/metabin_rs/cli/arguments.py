@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+_MACHINE = ("threads", "memory", "tmp_dir", "executor")
+
 
 def add_output(parser: argparse._ActionsContainer, default: str | None = None) -> None:
     """Adds `-o` (as `args.output`, required unless it has a default) and `--force`."""
@@ -33,7 +35,10 @@ def add_machine(parser: argparse.ArgumentParser, *, cluster: bool = True) -> Non
     machine.add_argument("--tmp-dir", metavar="DIR", help="for temporary files (default: TMPDIR)")
     if cluster:
         machine.add_argument(
-            "--scheduler", metavar="ADDRESS", help="a Dask scheduler whose workers share --tmp-dir"
+            "--scheduler",
+            dest="executor",
+            metavar="ADDRESS",
+            help="a Dask scheduler whose workers share --tmp-dir",
         )
 
 
@@ -56,3 +61,9 @@ def add_reads(parser: argparse.ArgumentParser, description: str) -> None:
 def reads(args: argparse.Namespace) -> dict[str, Any]:
     """What `add_reads` parsed, as keyword arguments for the API."""
     return {name: getattr(args, name) for name in ("r1", "r2", "interleaved", "single", "samples")}
+
+
+def machine(args: argparse.Namespace) -> dict[str, Any]:
+    """What `add_threads` or `add_machine` parsed, likewise. The command always shows progress."""
+    given = {name: getattr(args, name) for name in _MACHINE if name in args}
+    return given | {"progress": True}

@@ -20,10 +20,6 @@ def run(args: argparse.Namespace) -> None:
         args.result,
         **arguments.reads(args),
         force=args.force,
-        threads=args.threads,
-        memory=args.memory,
-        tmp_dir=args.tmp_dir,
-        progress=True,
-        executor=args.scheduler,
+        **arguments.machine(args),
     )
     print(bin_table(result))

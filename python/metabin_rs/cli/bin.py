@@ -71,10 +71,6 @@ def run(args: argparse.Namespace) -> None:
         output=metabin_rs.Output(
             args.output, args.labels_only, args.cami, args.force, args.no_reads, args.command
         ),
-        threads=args.threads,
-        memory=args.memory,
-        tmp_dir=args.tmp_dir,
-        progress=True,
-        executor=args.scheduler,
+        **arguments.machine(args),
     )
     print(bin_table(result))

@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> None:
     from ..demo import run_demo
 
     output = metabin_rs.Output(args.output, force=args.force, command=args.command)
-    result, scores = run_demo(output, threads=args.threads, progress=True)
+    result, scores = run_demo(output, **arguments.machine(args))
     print(bin_table(result), describe(scores, "pairs"), sep="\n\n")
     print("\nThe reads were of two whole genomes, and of 300 kb each of two more.")
     print(f"The genomes, their tables and report.html are in {terminal.printable(args.output)}")

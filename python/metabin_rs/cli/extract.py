@@ -40,7 +40,6 @@ def run(args: argparse.Namespace) -> None:
         by_sample=args.by_sample,
         **arguments.reads(args),
         force=args.force,
-        threads=args.threads,
-        progress=True,
+        **arguments.machine(args),
     )
     print(f"Wrote {units.count(len(files), 'file')} in {printable(args.output)}")

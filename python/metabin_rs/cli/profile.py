@@ -20,9 +20,6 @@ def run(args: argparse.Namespace) -> None:
         **arguments.reads(args),
         output=args.output,
         force=args.force,
-        threads=args.threads,
-        memory=args.memory,
-        tmp_dir=args.tmp_dir,
-        progress=True,
+        **arguments.machine(args),
     )
     print(found.headline)
