@@ -21,7 +21,10 @@ def lanes(tmp_path, caplog):
     return lanes
 
 
-@pytest.mark.parametrize("header", ["r1,read2", "Read 1,R2", "fq1,fq2", "forward,reverse"])
+@pytest.mark.parametrize(
+    "header",
+    ["r1,read2", "Read 1,R2", "fq1,fq2", "forward,reverse", "R1_path,rev_reads", "left,pe2"],
+)
 def test_mates_under_other_headers_are_used(lanes, header):
     assert lanes(f"sample,{header}\ns,a.fq,b.fq\n") == [("s", "paired", "ab")]
 
@@ -96,3 +99,10 @@ def test_an_unknown_site_gets_what_to_type(given):
 def test_names_that_look_alike_are_one_sample(lanes):
     sheet = "sample,r1\ncaf\xe9 1,a.fq\ncafe\u0301\xa01,b.fq\n"
     assert {lane[0] for lane in lanes(sheet)} == {"caf\xe9 1"}
+
+
+def test_a_tilde_is_the_home_folder(lanes, tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    save(tmp_path / "home" / "x.fq", records(4, 1))
+    assert lanes("name,r1\ns,~/x.fq\n") == [("s", "single", "x")]

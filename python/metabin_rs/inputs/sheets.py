@@ -12,15 +12,21 @@ from .tables import MISSING, OTHER, Column, header_key, read_table
 
 log = logging.getLogger("metabin_rs")
 
-_MATES = ("short reads {}", "fastq {}", "read {}", "reads {}", "fq {}", "mate {}", "file {}")
+_NUMBERED = ("r", "short reads ", "fastq ", "read ", "reads ", "fq ", "mate ", "pe", "file ")
+_DIRECTIONS = (("forward", "fwd", "left"), ("reverse", "rev", "right"))
+_ENDINGS = ("", " reads", " fastq", " file", " path", " absolute filepath")
+
+
+def _headers(mate: int) -> tuple[str, ...]:
+    """What pipelines and people call the column of first or second mates."""
+    names = (*(f"{word}{mate}" for word in _NUMBERED), *_DIRECTIONS[mate - 1])
+    return tuple(name + ending for ending in _ENDINGS for name in names)
+
+
 _COLUMNS = (
-    Column("sample", ("sample id", "sample name")),
-    Column(
-        "r1",
-        (*(name.format(1) for name in _MATES), "forward", "interleaved", "reads", "fastq"),
-        may_be_blank=True,
-    ),
-    Column("r2", (*(name.format(2) for name in _MATES), "reverse"), required=False),
+    Column("sample", ("sample id", "sample name", "name", "id")),
+    Column("r1", (*_headers(1), "interleaved", "reads", "fastq"), may_be_blank=True),
+    Column("r2", _headers(2), required=False),
     Column("single", ("singles", "unpaired", "orphans"), required=False),
 )
 _SEQUENCE_FILE = re.compile(r"\.(f(ast|n)?[aq]|bam|sra)(\.\w+)?$", re.IGNORECASE)
@@ -42,20 +48,25 @@ def read_sheet(sheet: Path) -> Iterator[tuple[str, tuple[Path, ...], bool]]:
             name.removeprefix(OTHER): text
             for name, text in cells.items()
             if name.startswith(OTHER)
-            and (_SEQUENCE_FILE.search(text) or os.path.isfile(folder / text))  # noqa: PTH113
+            and (_SEQUENCE_FILE.search(text) or os.path.isfile(_located(text, folder)))  # noqa: PTH113
         }
         _check_row(sheet, sample, cells, files)
         unused |= files
-        if mates := tuple(folder / cells[name] for name in ("r1", "r2") if name in cells):
+        if mates := tuple(_located(cells[name], folder) for name in ("r1", "r2") if name in cells):
             yield sample, mates, False
         if "single" in cells:
-            yield sample, (folder / cells["single"],), True
+            yield sample, (_located(cells["single"], folder),), True
     for header, example in unused.items():
         log.warning(
             "%s: the files of the column %r, such as %s, are not used", sheet, header, example
         )
     if rows and "group" in (header_key(name.removeprefix(OTHER)) for name in rows[0]):
         log.info("%s: the column 'group' is not used; all samples are binned together", sheet)
+
+
+def _located(text: str, folder: Path) -> Path:
+    """No shell reads a sheet, so `~/` is expanded here."""
+    return Path.home() / text[2:] if text.startswith("~/") else folder / text
 
 
 def _check_row(sheet: Path, sample: str, cells: dict[str, str], others: dict[str, str]) -> None:

@@ -112,6 +112,7 @@ def text_array(texts: Sequence[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
+@functools.lru_cache(maxsize=1024)
 def header_key(header: str) -> str:
     return re.sub(r"[\W_]", "", header).casefold()
 

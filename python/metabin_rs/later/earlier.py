@@ -16,7 +16,7 @@ from ..output.folder import BINS, SUMMARY
 from ..output.summary import Summary, read_summary
 from ..runtime.context import Context
 
-# The genomes' text, their seeds in a table that doubles as it fills, and the counts by window.
+# The genomes' text, their seeds in a table, and the counts by window.
 BYTES_PER_BASE = 4.5
 
 
