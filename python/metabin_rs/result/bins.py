@@ -28,7 +28,7 @@ GENOME_COLUMNS = ("contigs", "length", "n50", "completeness", "contamination")
 FLAGS = {
     "mixed": "Probably holds more than one species, by its reads or by its marker genes.",
     "small_deep": "Small and deep, like PhiX, a phage, a plasmid, an organelle or an amplicon.",
-    "shallow": f"Under {SHALLOW_BELOW}x deep, and so probably incomplete.",
+    "shallow": f"Under {SHALLOW_BELOW}x deep, so its genome has gaps and short contigs.",
 }
 
 
