@@ -25,3 +25,11 @@ def test_only_shallow_data_is_called_so(depth, alone, words, monkeypatch):
     ).notes
     assert words in note
     assert ("shallow" in note) == (depth < 10)
+
+
+def test_too_few_bins_asked_for_are_named_as_the_cause(monkeypatch):
+    made = handmade.binning([0, 1] + [-1] * 8, alone=0)
+    made.parameters["depth"] = 30
+    monkeypatch.setattr(Method, "bin_store", lambda *_: made)
+    (note,) = metabin_rs.bin_reads(single=handmade.sequences(10), bins=2, genomes=False).notes
+    assert "more species than the 2 asked for" in note

@@ -185,6 +185,11 @@ def _loss_note(result: "Outcome", short_share: float) -> str | None:
             f"{part(thin)} overlap no other read or are in bins under {SHALLOW_BELOW}x: beside "
             f"what lies {depth:,.0f}x deep, there are many rare genomes."
         )
+    if bins and (asked := result.run.parameters.get("bins")):
+        return (
+            f"{part(unsure)} overlap others but fit no bin. There may be more species than the "
+            f"{asked} asked for; without --bins their number is estimated."
+        )
     mates = ", or their mates may not belong together" if result.reads > total else ""
     return (
         f"{part(unsure)} overlap others but fit no bin, though the typical depth is {depth:,.0f}x. "
