@@ -63,6 +63,10 @@ def test_closed_streams_are_no_error(shell, tmp_path):
 
 def test_an_ascii_locale_keeps_names(shell, tmp_path):
     handmade.sheet(tmp_path, {"Zürich": 20, "東京": 20})
+    sheet = tmp_path / "sheet.csv"
+    name = sheet.read_text("utf-8").splitlines()[1].split(",")[1]
+    (tmp_path / name).rename(tmp_path / "ü.fq")
+    sheet.write_text(sheet.read_text("utf-8").replace(name, "ü.fq"), "utf-8")
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = shell(f"{BIN} --samples sheet.csv --cami -o é", **ascii_only)
     assert done.returncode == 0, done.stderr

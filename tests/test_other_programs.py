@@ -34,7 +34,7 @@ def figures(scores):
     [
         *(
             f"{PLAIN}k4\t{none}\nk5\t{none}\n"
-            for none in ("-1", "-1.0e+00", "NA", "", "Unassigned")
+            for none in ("-1", "-1.0e+00", "NA", "", "Unassigned", "noise", "s1.lowDepth.fa")
         ),
         "clustername\tcontigname\n0\tk1\n0\tk2\n1\tk3\n",
         "0\tk1 len=5\n0\tk2 len=5\n1\tk3 len=7\n",

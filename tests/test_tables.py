@@ -34,6 +34,7 @@ SAVED = {
     "empty-rows": CLEAN.replace("\n", "\n\n\t\n  \n"),
     "comment": CLEAN.replace("1e5", "# a note\n1e5"),
     "quotes": '"read","species"\n"007","NA"\n"1e5","E. coli"\n',
+    "r-row-names": '"read"\t"species"\n"1"\t"007"\t"NA"\n"2"\t"1e5"\t"E. coli"\n',
     "spaces": CLEAN.replace("\t", " , "),
     "other-columns": 'note,species,read\n"a,\nb",NA,007\n,E. coli,1e5\n',
     "trailing-delimiter": CLEAN.replace("NA", "NA\t"),

@@ -14,9 +14,17 @@ from ..inputs.cells import as_it_looks
 from ..inputs.tables import MISSING
 from ..methods.binning import UNBINNED
 
-_WORDS = (*MISSING, "unbinned", "unassigned", "unclassified", "unclustered", "*")
 _NO_BIN = re.compile(
-    "|".join([*map(re.escape, _WORDS), r"[-\u2212]\d+([.,]\d+)?(e\+?\d+)?"]), re.IGNORECASE
+    "|".join(
+        [
+            *map(re.escape, (*MISSING, "*", ".")),
+            r"[-\u2212]\d+([.,]\d+)?(e\+?\d+)?",
+            r"un(binned|assigned|classified|clustered)|no[ _]?bin|not[ _]binned|noise",
+            # The files in which MetaBAT2 and MaxBin leave the rest.
+            r"(.*\.)?(unbinned|lowdepth|tooshort|noclass)(\.f\w+)?(\.gz)?",
+        ]
+    ),
+    re.IGNORECASE,
 )
 
 

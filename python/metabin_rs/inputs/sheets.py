@@ -65,7 +65,8 @@ def read_sheet(sheet: Path) -> Iterator[tuple[str, tuple[Path, ...], bool]]:
 
 
 def _located(text: str, folder: Path) -> Path:
-    """No shell reads a sheet, so `~/` is expanded here."""
+    """No shell reads a sheet, so `~/` is expanded here. Its paths are UTF-8 in any locale."""
+    text = os.fsdecode(text.encode())
     return Path.home() / text[2:] if text.startswith("~/") else folder / text
 
 

@@ -145,7 +145,8 @@ def _find_layout(head: bytes, columns: Sequence[Column], headerless: bool) -> _L
             if places.keys() >= set(required):
                 if twice := [cells[at] for at in places.values() if keys.count(keys[at]) > 1]:
                     raise InputError(f"two columns are named {twice[0]!r}; rename one")
-                return _Layout(delimiter, len(cells), places, cells, start + len(line))
+                layout = _Layout(delimiter, len(cells), places, cells, start + len(line))
+                return _with_row_names(layout, head)
             filled = all(cell.strip() for cell in cells[:width]) and not text.startswith("# ")
             if first_row is None and filled and sum(bool(c.strip()) for c in cells) == width:
                 in_order = {name: at for at, name in enumerate(required)}
@@ -159,6 +160,16 @@ def _find_layout(head: bytes, columns: Sequence[Column], headerless: bool) -> _L
         f"expected a header with the columns {', '.join(required)}, "
         f"separated by tabs, commas or semicolons, but {found}"
     )
+
+
+def _with_row_names(layout: _Layout, head: bytes) -> _Layout:
+    """R's `write.table` numbers the rows, in a first column that has no header."""
+    first = head[layout.start :].partition(b"\n")[0].decode(errors="replace")
+    cells = _split(first, layout.delimiter)
+    if len(cells) != layout.width + 1 or not first.startswith('"1"') or not cells[-1].strip():
+        return layout
+    places = {name: at + 1 for name, at in layout.places.items()}
+    return replace(layout, width=len(cells), places=places, header=["", *layout.header])
 
 
 def _with_others(layout: _Layout) -> _Layout:
