@@ -1,4 +1,6 @@
-//! Hints that hide the wait for memory.
+//! Ways to spend less time waiting for memory.
+
+use bytemuck::Zeroable;
 
 /// Starts loading `items[index]` into the cache. An index out of range is harmless.
 #[inline(always)]
@@ -22,4 +24,13 @@ pub fn prefetch<T>(items: &[T], index: usize) {
 /// lies in.
 pub fn exact<T: Copy>(items: &[T]) -> Vec<T> {
     items.to_vec()
+}
+
+/// The first `count` items of a buffer that is used again and again, whatever they hold.
+#[inline(always)]
+pub fn first<T: Zeroable + Copy>(buffer: &mut Vec<T>, count: usize) -> &mut [T] {
+    if buffer.len() < count {
+        buffer.resize(count, T::zeroed());
+    }
+    &mut buffer[..count]
 }

@@ -14,8 +14,8 @@ macro_rules! with_levels {
             [
                 avx2: ["avx2", "bmi1", "bmi2", "lzcnt", "popcnt"],
                 avx512: [
-                    "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512vpopcntdq", "gfni",
-                    "bmi1", "bmi2", "lzcnt", "popcnt"
+                    "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512vpopcntdq",
+                    "avx512vbmi2", "gfni", "bmi1", "bmi2", "lzcnt", "popcnt"
                 ]
             ]
             $($rest)*

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{Entry, KEY_BITS, Keys, Pass, for_each_pileup};
 use crate::control::Control;
 use crate::error::Result;
+use crate::simd::{apply, kernel};
 use crate::store::{Chunk, Store, low_bits};
 
 /// Pairs are compared when this many bases match at the start of each mate. More would miss copies
@@ -14,6 +15,8 @@ use crate::store::{Chunk, Store, low_bits};
 const PREFIX: usize = 16;
 /// They are copies if each mate then differs at no more than one base in this many.
 const BASES_PER_ERROR: usize = 8;
+/// The reads whose keys are made together.
+const BATCH: usize = 256;
 
 /// Whether two pairs read the same bases as far as both go, whichever mate comes first.
 fn same_molecule(store: &Store, one: u32, other: u32) -> bool {
@@ -42,25 +45,35 @@ impl Keys for Ends {
     fn emit(&self, store: &Store, chunk: usize, pass: Pass, mut sink: impl FnMut(usize, Entry)) {
         let first_read = store.reads_of(chunk).start;
         let chunk = &store.chunks()[chunk];
-        let start = |read| {
-            let (span, mask) = (chunk.span(read), low_bits(PREFIX));
-            let planes = chunk.planes(span.start);
-            (span.len() >= PREFIX)
-                .then_some((planes.purine & mask) << PREFIX | planes.strong & mask)
-        };
-        for read in (0..2 * self.expected(chunk)).step_by(2) {
-            let (Some(a), Some(b)) = (start(read), start(read + 1)) else {
-                continue;
-            };
-            let hash = scramble(scramble(a.min(b) << 32 | a.max(b)) ^ u64::from(chunk.sample));
-            if hash & low_bits(pass.bits as usize) == u64::from(pass.index) {
-                let read = (first_read + read) as u32;
-                let (partition, entry) =
-                    Entry::new(hash & low_bits(KEY_BITS as usize), read, 0, false);
+        for batch in (0..2 * self.expected(chunk)).step_by(BATCH) {
+            let (listed, count) = list_ends(chunk, batch, pass);
+            for (key, read) in &listed[..count] {
+                let (partition, entry) = Entry::new(*key, first_read as u32 + read, 0, false);
                 sink(partition, entry);
             }
         }
     }
+}
+
+/// The key and the first read of the pairs of `pass` among [`BATCH`] reads, and their number.
+#[apply(kernel)]
+fn list_ends(chunk: &Chunk, batch: usize, pass: Pass) -> ([(u64, u32); BATCH / 2], usize) {
+    let (mut starts, reads) = ([0; BATCH + 1], BATCH.min(chunk.reads() - batch));
+    chunk.starts(batch, &mut starts[..=reads]);
+    let prefix = |read: usize| {
+        let (planes, mask) = (chunk.planes(starts[read] as usize), low_bits(PREFIX));
+        (planes.purine & mask) << PREFIX | planes.strong & mask
+    };
+    let long = |read: usize| (starts[read + 1] - starts[read]) as usize >= PREFIX;
+    let (mut listed, mut count) = ([(0, 0); BATCH / 2], 0);
+    for read in (0..reads).step_by(2) {
+        let (a, b) = (prefix(read), prefix(read + 1));
+        let hash = scramble(scramble(a.min(b) << 32 | a.max(b)) ^ u64::from(chunk.sample));
+        let due = hash & low_bits(pass.bits as usize) == u64::from(pass.index);
+        listed[count] = (hash & low_bits(KEY_BITS as usize), (batch + read) as u32);
+        count += usize::from(due & long(read) & long(read + 1));
+    }
+    (listed, count)
 }
 
 /// A one-to-one hash in which every bit depends on every other.

@@ -31,6 +31,18 @@ impl Entry {
         ((hash >> 56) as usize, entry)
     }
 
+    /// From the [`Self::word`] of another.
+    #[inline(always)]
+    pub(super) fn of(word: u64, read: u32) -> Self {
+        Self { word, read }
+    }
+
+    /// All but its read.
+    #[inline(always)]
+    pub(super) fn word(self) -> u64 {
+        self.word
+    }
+
     /// The same, with [`Self::flawed`] and [`Self::spare`] as given.
     #[inline(always)]
     #[must_use]

@@ -3,7 +3,9 @@
 
 mod duplicates;
 mod entry;
+mod listing;
 mod sampler;
+mod seeds;
 mod sort;
 mod syncmers;
 
@@ -16,13 +18,11 @@ pub use entry::{Entry, KEY_BITS, PARTITIONS};
 pub use sampler::{MAX_SEED, MIN_SEED, Sampler};
 pub use sort::Sorter;
 
-use crate::cache::prefetch;
+use listing::{HEADROOM, Listing};
+
 use crate::control::Control;
 use crate::error::Result;
 use crate::store::{Chunk, Store};
-
-/// Room for this much more than the expected entries saves most lists from growing.
-const HEADROOM: f64 = 1.1;
 
 /// One of `2^bits` equal shares of all keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,43 +72,6 @@ pub trait Keys: Sync {
     fn emit(&self, store: &Store, chunk: usize, pass: Pass, sink: impl FnMut(usize, Entry));
 }
 
-/// The entries of a run of chunks, by partition.
-struct Listing {
-    chunks: std::ops::Range<usize>,
-    partitions: Vec<Vec<Entry>>,
-}
-
-impl Listing {
-    fn fill(
-        &mut self,
-        store: &Store,
-        keys: &impl Keys,
-        pass: Pass,
-        control: &Control,
-    ) -> Result<()> {
-        let chunks = &store.chunks()[self.chunks.clone()];
-        let expected: usize = chunks.iter().map(|chunk| keys.expected(chunk)).sum();
-        let room = ((expected >> pass.bits) as f64 * HEADROOM) as usize / PARTITIONS + 16;
-        for list in &mut self.partitions {
-            list.clear();
-            list.reserve_exact(room);
-        }
-        let lists: &mut [_; PARTITIONS] = (&mut self.partitions[..]).try_into().expect("all there");
-        for chunk in self.chunks.clone() {
-            control.check()?;
-            keys.emit(store, chunk, pass, |partition, entry| {
-                let list = &mut lists[partition % PARTITIONS];
-                if list.len() == list.capacity() {
-                    list.reserve_exact(list.len() / 4);
-                }
-                list.push(entry);
-                prefetch(list, list.len() + 8);
-            });
-        }
-        Ok(())
-    }
-}
-
 /// The pileups of a sorted partition.
 #[inline(always)]
 pub fn pileups(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
@@ -150,10 +113,7 @@ pub fn for_each_partition<S: Send>(
     let (threads, chunks) = (rayon::current_num_threads(), store.chunks().len());
     let runs = (4 * threads).min(chunks);
     let mut listings: Vec<_> = (0..runs)
-        .map(|run| Listing {
-            chunks: run * chunks / runs..(run + 1) * chunks / runs,
-            partitions: vec![Vec::new(); PARTITIONS],
-        })
+        .map(|run| Listing::new(run * chunks / runs..(run + 1) * chunks / runs))
         .collect();
     let mut workers: Vec<_> = (0..threads).map(|_| (Sorter::default(), init())).collect();
     control.expect((passes.len() * PARTITIONS) as u64);
@@ -168,7 +128,7 @@ pub fn for_each_partition<S: Send>(
                 while let partition @ ..PARTITIONS = next.fetch_add(1, Relaxed) {
                     let pieces: Vec<_> = listings
                         .iter()
-                        .map(|l| &l.partitions[partition][..])
+                        .flat_map(|listing| listing.pieces(partition))
                         .collect();
                     let shared = sorter.sort_shared(&pieces);
                     if !shared.is_empty() {

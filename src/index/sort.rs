@@ -1,6 +1,7 @@
 //! Sorts one partition of the index, within the cache.
 
 use super::Entry;
+use crate::cache::prefetch;
 
 /// Each of the radix passes handles this many bits.
 const DIGIT: u32 = 11;
@@ -43,9 +44,14 @@ impl Sorter {
         self.sorted.resize(total, Entry::default());
         self.spare.resize(total, Entry::default());
         let mut next = [[0; RADIX]; 3];
-        for &entry in pieces.iter().copied().flatten() {
-            for (counts, digit) in next.iter_mut().zip(digits(entry)) {
-                counts[digit] += 1;
+        for (number, piece) in pieces.iter().enumerate() {
+            // Pieces are too short for the CPU to fetch ahead by itself.
+            let later = pieces.get(number + 1).copied().unwrap_or_default();
+            for (at, &entry) in piece.iter().enumerate() {
+                prefetch(later, at);
+                for (counts, digit) in next.iter_mut().zip(digits(entry)) {
+                    counts[digit] += 1;
+                }
             }
         }
         for counts in &mut next {

@@ -3,9 +3,12 @@
 use std::array::from_fn;
 use std::ops::Range;
 
+use bytemuck::cast;
+use wide::u64x2;
+
 use super::indels::Flank;
 use crate::index::Entry;
-use crate::store::{Chunk, Place, Planes, low_bits};
+use crate::store::{Chunk, Place};
 
 /// One bit for each column of a window.
 pub type Columns<const WORDS: usize> = [u64; WORDS];
@@ -16,17 +19,21 @@ pub fn count<const WORDS: usize>(columns: Columns<WORDS>) -> u32 {
     columns.iter().map(|word| word.count_ones()).sum()
 }
 
-/// The two planes of each word in turn. A word starts `shift` bases into `block(word, 0)`, and ends
-/// in `block(word, 1)`.
-#[inline(always)]
-fn words<const WORDS: usize>(shift: usize, block: impl Fn(usize, usize) -> Planes) -> [u64; WORDS] {
-    let (mut low, mut high) = ([0; WORDS], [0; WORDS]);
-    for word in 0..WORDS / 2 {
-        let (first, next) = (block(word, 0), block(word, 1));
-        (low[2 * word], low[2 * word + 1]) = (first.purine, first.strong);
-        (high[2 * word], high[2 * word + 1]) = (next.purine, next.strong);
+/// For each length of flank, the columns that it covers.
+static COVERED: [[u64; 2]; 129] = {
+    let (mut masks, mut length) = ([[0; 2]; 129], 1);
+    while length < masks.len() {
+        let mask = u128::MAX >> (128 - length);
+        masks[length] = [mask as u64, (mask >> 64) as u64];
+        length += 1;
     }
-    from_fn(|i| low[i] >> shift | high[i] << 1 << (63 - shift))
+    masks
+};
+
+/// Both planes of the 64 bases that start `shift` bases into `low` and run on into `high`.
+#[inline(always)]
+fn joined(low: u64x2, high: u64x2, shift: usize) -> u64x2 {
+    (low >> shift as u32) | ((high + high) << (63 - shift as u32))
 }
 
 /// The columns around `seed` whose letters are not bases.
@@ -68,27 +75,29 @@ impl<const WORDS: usize> Window<WORDS> {
         let (before, half) = (entry.before(), WORDS / 2);
         let after = span.len() - seed_length - before;
         let seed = span.start + std::hint::select_unpredictable(entry.reverse(), after, before);
+        let end = seed + seed_length;
         // All ones for a read on the other strand, whose flanks swap sides and are complemented.
         let turn = u64::from(entry.reverse()).wrapping_neg();
+        let (swap, flip) = (u64x2::splat(turn), u64x2::new([turn, 0]));
         // Blocks outside the read would only miss the cache.
-        let blocks = &chunk.blocks()[span.start / 64..=(span.end - 1) / 64];
-        let block =
-            |number: usize| blocks[number.saturating_sub(span.start / 64).min(blocks.len() - 1)];
-        let end = seed + seed_length;
-        let left: [u64; WORDS] = words(seed % 64, |word, next| block(seed / 64 + next - word - 1));
-        let right: [u64; WORDS] = words(end % 64, |word, next| block(end / 64 + word + next));
-        let left: [u64; WORDS] = from_fn(|i| left[i].reverse_bits());
-        let flip = |i: usize| if i.is_multiple_of(2) { turn } else { 0 };
-        let swap: [u64; WORDS] = from_fn(|i| (left[i] ^ right[i]) & turn ^ flip(i));
-        let sides: [[u64; WORDS]; 2] = [
-            from_fn(|i| left[i] ^ swap[i]),
-            from_fn(|i| right[i] ^ swap[i]),
-        ];
-        let reach = [before, after];
+        let (first, last) = (span.start / 64, (span.end - 1) / 64);
+        let blocks = &chunk.blocks()[..=last];
+        let behind = |steps: usize| cast(blocks[(seed / 64 - steps).max(first)]);
+        let ahead = |steps: usize| cast(blocks[(end / 64 + steps).min(last)]);
+        let mut planes = [[0; 2]; WORDS];
+        for word in 0..half {
+            let left = joined(behind(word + 1), behind(word), seed % 64).to_array();
+            let left = u64x2::new([left[0].reverse_bits(), left[1].reverse_bits()]);
+            let right = joined(ahead(word), ahead(word + 1), end % 64);
+            let change = (left ^ right) & swap ^ flip;
+            planes[word] = (left ^ change).to_array();
+            planes[half + word] = (right ^ change).to_array();
+        }
+        let covered = [&COVERED[before.min(128)], &COVERED[after.min(128)]];
         let mut window = Self {
-            purine: from_fn(|i| sides[i / half][2 * (i % half)]),
-            strong: from_fn(|i| sides[i / half][2 * (i % half) + 1]),
-            covered: from_fn(|i| low_bits(reach[i / half].saturating_sub(64 * (i % half)))),
+            purine: from_fn(|i| planes[i][0]),
+            strong: from_fn(|i| planes[i][1]),
+            covered: from_fn(|i| covered[i / half][i % half]),
             after: after as u32,
             chunk: place.number,
             fragment: entry.read - (place.read & u32::from(chunk.paired)),

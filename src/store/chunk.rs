@@ -125,6 +125,13 @@ impl Chunk {
         self.layout.span(read)
     }
 
+    /// Fills `starts` with the first position of each read from `first` on. The last may be the
+    /// end of the chunk's last read.
+    #[inline(always)]
+    pub fn starts(&self, first: usize, starts: &mut [u32]) {
+        self.layout.starts(first, starts);
+    }
+
     /// The 64 bases from `position` on.
     #[inline(always)]
     pub fn planes(&self, position: usize) -> Planes {

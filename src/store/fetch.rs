@@ -1,18 +1,18 @@
 //! Visits reads in any order, with the next ones already on their way into the cache.
 //!
 //! Finding a read takes three loads, each of which needs the one before and may miss the cache.
-//! So each is asked for some reads ahead of the next.
+//! So each is asked for a batch of reads ahead of the next.
 
 use std::ops::Range;
 
 use super::{Chunk, Store};
 use crate::cache::prefetch;
 
-/// The reads between one step and the next, whose work must outlast a load from memory.
-const LEAD: usize = 16;
-const RING: usize = 4 * LEAD;
-/// A prefetch holds up the CPU while its page is looked up. Among so many, those waits overlap.
-const BURST: usize = 8;
+/// The reads that take a step together. A prefetch holds up the CPU while its page is looked up,
+/// and only in a short loop do those waits overlap.
+const BATCH: usize = 32;
+/// A batch at each of the three steps, and the one in use.
+const RING: usize = 4;
 
 /// Where a read lies.
 #[derive(Clone, Copy)]
@@ -38,7 +38,7 @@ pub struct Fetch<'a, T, F> {
     store: &'a Store,
     items: &'a [T],
     read: F,
-    ring: [Place<'a>; RING],
+    ring: [[Place<'a>; BATCH]; RING],
     at: usize,
 }
 
@@ -71,46 +71,46 @@ impl Store {
             store: self,
             items,
             read,
-            ring: [self.place(0); RING],
+            ring: [[self.place(0); BATCH]; RING],
             at: 0,
         };
-        for step in 0..3 * LEAD {
-            fetch.prepare(step);
+        for batch in 0..RING - 1 {
+            fetch.prepare(batch);
         }
         fetch
     }
 }
 
-impl<T, F: Fn(&T) -> u32> Fetch<'_, T, F> {
-    /// Takes the first step for item `newest`, and the later steps for the items before it.
+impl<'a, T, F: Fn(&T) -> u32> Fetch<'a, T, F> {
+    /// Takes the first step for batch `newest`, and the later steps for the two before it.
     #[inline(always)]
     fn prepare(&mut self, newest: usize) {
-        let count = self.items.len();
-        if newest < count {
-            let place = self.store.unmeasured((self.read)(&self.items[newest]));
+        let items = self.items.get(newest * BATCH..).unwrap_or_default();
+        for (place, item) in self.ring[newest % RING].iter_mut().zip(items) {
+            *place = self.store.unmeasured((self.read)(item));
             place.chunk.layout().prefetch_ranks(place.read as usize);
-            self.ring[newest % RING] = place;
         }
-        let at = newest.wrapping_sub(LEAD);
-        if at < count {
-            let place = &mut self.ring[at % RING];
+        for place in self.batch(newest.wrapping_sub(1)) {
             place.limits = place.chunk.layout().ranks(place.read as usize);
             place.chunk.layout().prefetch_span(place.limits);
         }
-        let at = newest.wrapping_sub(2 * LEAD);
-        if at < count {
-            let place = &mut self.ring[at % RING];
+        for place in self.batch(newest.wrapping_sub(2)) {
             let layout = place.chunk.layout();
             let span = layout.span_at(place.read as usize, place.limits);
             place.limits = [span.start as u32, span.end as u32];
+            // A short read has no cache lines but its first and last.
+            prefetch(place.chunk.blocks(), span.start / 64);
+            prefetch(place.chunk.blocks(), span.end.wrapping_sub(1) / 64);
         }
-        if at % BURST == BURST - 1 {
-            for place in &self.ring[at % RING + 1 - BURST..][..BURST] {
-                // A short read has no cache lines but its first and last.
-                prefetch(place.chunk.blocks(), place.span().start / 64);
-                prefetch(place.chunk.blocks(), place.span().end.wrapping_sub(1) / 64);
-            }
-        }
+    }
+
+    #[inline(always)]
+    fn batch(&mut self, number: usize) -> &mut [Place<'a>] {
+        let left = self
+            .items
+            .len()
+            .saturating_sub(number.saturating_mul(BATCH));
+        &mut self.ring[number % RING][..left.min(BATCH)]
     }
 }
 
@@ -123,8 +123,10 @@ impl<'a, T, F: Fn(&T) -> u32> Iterator for Fetch<'a, T, F> {
         if at == self.items.len() {
             return None;
         }
-        self.prepare(at + 3 * LEAD);
+        if at.is_multiple_of(BATCH) {
+            self.prepare(at / BATCH + RING - 1);
+        }
         self.at += 1;
-        Some(self.ring[at % RING])
+        Some(self.ring.as_flattened()[at % (RING * BATCH)])
     }
 }

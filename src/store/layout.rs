@@ -96,6 +96,26 @@ impl Layout {
         self.span_at(read, self.ranks(read))
     }
 
+    /// As [`super::Chunk::starts`].
+    #[inline(always)]
+    pub fn starts(&self, first: usize, starts: &mut [u32]) {
+        let mut rank = self.ranks(first)[0] as usize;
+        let mut read = first;
+        let mut rest = starts;
+        while !rest.is_empty() {
+            let mut odd =
+                self.marks.get(read / MARKED).map_or(0, |mark| mark.odd) >> (read % MARKED);
+            let count = rest.len().min(MARKED - read % MARKED);
+            for start in rest.split_off_mut(..count).expect("no more than there are") {
+                *start = self
+                    .stride
+                    .wrapping_mul(read as u32)
+                    .wrapping_add(self.shifts[rank]);
+                (rank, odd, read) = (rank + (odd & 1) as usize, odd >> 1, read + 1);
+            }
+        }
+    }
+
     /// How many odd reads lie before `read`, and before the next.
     #[inline(always)]
     pub fn ranks(&self, read: usize) -> [u32; 2] {
