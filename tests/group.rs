@@ -1,12 +1,15 @@
 //! Union-find and the graph against plain loops and maps.
 
+mod common;
+
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use metabin_rs::control::Control;
 use metabin_rs::group::forest::{Forest, NONE};
 use metabin_rs::group::graph::{Graph, Record};
-use metabin_rs::group::tiles::Mass;
+use metabin_rs::group::tiles::{Mass, Scale, Source, tile};
+use metabin_rs::link::{BestOverlaps, OverlapTable, Paging};
 use rayon::prelude::*;
 
 const NODES: u32 = 7000;
@@ -123,4 +126,55 @@ fn a_graph_sums_its_records_in_any_sweeps_and_contracts() {
         let labels: Vec<_> = (0..NODES).map(label).collect();
         check(&graph.contract(&labels, count as usize), &pairs, &labels);
     }
+}
+
+#[test]
+fn a_crowded_block_is_contracted_node_by_node() {
+    const MANY: u32 = 40_000;
+    let rng = &mut Rng::with_seed(6);
+    let pairs: Vec<_> = (1..MANY).map(|id| [id, rng.u32(..id)]).collect();
+    let node = |id: u32| Mass {
+        seeds: id.into(),
+        ..Mass::default()
+    };
+    let nodes: Vec<_> = (0..MANY).map(node).collect();
+    let edges: Vec<_> = pairs.iter().map(|pair| (*pair, 1)).collect();
+    let labels: Vec<_> = (0..MANY).map(|_| rng.u32(..300)).collect();
+    let graph = Graph::listed(&nodes, &edges).contract(&labels, 300);
+    check(&graph, &pairs, &labels);
+}
+
+#[test]
+fn a_tile_of_any_size_sums_all_its_reads() {
+    let reads = vec![vec![b'A'; 150]; 3000];
+    let (store, control) = (&common::store(&reads, false, 1000), &Control::default());
+    let best = |read: usize| BestOverlaps {
+        overlap: [0; 2],
+        score: [200, 0],
+        seed_coverage: 100_000 * read as u32,
+        rivalry: (read % 2) as u8,
+        ..BestOverlaps::default()
+    };
+    let paging = Paging::of(store);
+    let pages = (0..paging.pages()).map(|page| paging.reads(store, page).map(best).collect());
+    let source = Source {
+        store,
+        overlaps: &OverlapTable::Held(pages.collect()),
+        scale: Scale {
+            seed_length: 25,
+            yield_per_seed: 0.05,
+        },
+        record_bytes: usize::MAX,
+        control,
+    };
+    let (labels, masses) = tile(source, 200.0).unwrap();
+    assert_eq!((labels, masses.len()), (vec![0; 3000], 1));
+    let Mass {
+        seeds,
+        seed_coverage,
+        reads,
+        contested,
+    } = masses[0];
+    assert_eq!((seeds, reads, contested), (3000 * 126, 3000, 1500));
+    assert_eq!(seed_coverage, 100_000 * (0..3000).sum::<u64>());
 }

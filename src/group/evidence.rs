@@ -6,8 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::forest::NONE;
 use super::graph::{Graph, Node, Record};
-use super::tiles::{LOOKAHEAD, Mass, Source};
-use crate::cache::prefetch;
+use super::tiles::{Mass, Source, for_each_offer};
 use crate::error::Result;
 use crate::link::BestOverlaps;
 
@@ -217,40 +216,46 @@ pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<G
     };
     let fill = |page, records: &mut Vec<Record>| {
         source.for_chunks(page, |chunk, first, overlaps| {
-            let chunk = &source.store.chunks()[chunk];
-            for (read, best) in overlaps.iter().enumerate() {
-                if let Some(later) = overlaps.get(read + LOOKAHEAD) {
-                    for other in [later.overlap[0], later.overlap[1], later.rival] {
-                        prefetch(labels, other as usize);
-                    }
-                }
-                let from = labels[first + read];
-                let mut record = |to, payload| records.extend(Record::both(from, to, payload));
-                let tile = |read: u32| {
-                    Some(labels[read as usize]).filter(|to| *to != NONE && from != NONE)
-                };
-                let outside = |read: u32| tile(read).filter(|to| *to != from);
-                let contested = u32::from(best.rivalry > 0);
-                for (score, overlap) in best.overlaps() {
-                    if let Some(to) = outside(overlap) {
-                        let weight = scale.weight(best, chunk.span(read).len(), score);
-                        record(to, Evidence::contact(weight, 2 * contested, best.peak));
-                    }
-                }
-                if let Some(to) = tile(best.rival).filter(|_| best.rivalry > BestOverlaps::FORK) {
-                    record(to, best.rivalry.min(MAX_RIVALRY).into());
-                }
-                if chunk.paired
-                    && read % 2 == 1
-                    && let Some(to) = outside((first + read - 1) as u32)
-                {
-                    let mate = &overlaps[read - 1];
-                    let contested = contested + u32::from(mate.rivalry > 0);
+            let (chunk, own) = (
+                &source.store.chunks()[chunk],
+                &labels[first..][..overlaps.len()],
+            );
+            let contested = |read: usize| u32::from(overlaps[read].rivalry > 0);
+            let mut record = |from, to, payload| records.extend(Record::both(from, to, payload));
+            let tiled = |read: usize, _| own[read] != NONE;
+            let outside = |read: usize, to| (own[read] != NONE) & (own[read] != to);
+            for end in 0..2 {
+                let overlap = |best: &BestOverlaps| (best.score[end], best.overlap[end]);
+                for_each_offer(overlaps, labels, overlap, outside, |read, score, to| {
+                    let best = &overlaps[read];
+                    let weight = scale.weight(best, chunk.span(read).len(), score);
                     record(
+                        own[read],
                         to,
-                        Evidence::contact(0, contested, best.peak.max(mate.peak)),
+                        Evidence::contact(weight, 2 * contested(read), best.peak),
                     );
+                });
+            }
+            let rival = |best: &BestOverlaps| {
+                (
+                    best.rivalry * u8::from(best.rivalry > BestOverlaps::FORK),
+                    best.rival,
+                )
+            };
+            for_each_offer(overlaps, labels, rival, tiled, |read, rivalry, to| {
+                record(own[read], to, rivalry.min(MAX_RIVALRY).into());
+            });
+            if chunk.paired {
+                let (mut count, end) = (records.len(), records.len() + own.len());
+                records.resize(end, Record::default());
+                for (pair, &[one, other]) in own.as_chunks().0.iter().enumerate() {
+                    let peak = overlaps[2 * pair].peak.max(overlaps[2 * pair + 1].peak);
+                    let contact =
+                        Evidence::contact(0, contested(2 * pair) + contested(2 * pair + 1), peak);
+                    records[count..count + 2].copy_from_slice(&Record::both(one, other, contact));
+                    count += 2 * usize::from((one != NONE) & (other != NONE) & (one != other));
                 }
+                records.truncate(count);
             }
         })
     };

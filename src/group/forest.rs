@@ -11,7 +11,7 @@ pub const NONE: u32 = u32::MAX;
 /// Items that one task handles at least.
 const GRAIN: usize = 1 << 14;
 /// How many items ahead their parents are fetched into the cache.
-const LOOKAHEAD: usize = 16;
+const LOOKAHEAD: usize = 32;
 
 /// Disjoint sets, each rooted at its lowest item.
 pub struct Forest(Vec<AtomicU32>);
@@ -40,8 +40,8 @@ impl Forest {
             if parent == grandparent {
                 return parent;
             }
-            // Parents only fall, so a thread that is late cannot undo another's shortcut.
-            self.0[item as usize].fetch_min(grandparent, Relaxed);
+            // A thread that is late may undo another's shortcut, but still names an ancestor.
+            self.0[item as usize].store(grandparent, Relaxed);
             item = grandparent;
         }
     }
@@ -83,10 +83,16 @@ impl Forest {
             .enumerate()
             .with_min_len(GRAIN)
             .for_each(|(item, parent)| {
-                if let Some(later) = self.0.get(item + LOOKAHEAD) {
+                if let Some(later) = self.0.get(item + 2 * LOOKAHEAD) {
                     prefetch(&self.0, later.load(Relaxed) as usize);
+                    let sooner = self.parent((item + LOOKAHEAD) as u32);
+                    prefetch(&self.0, self.parent(sooner) as usize);
                 }
-                let root = self.root(item as u32);
+                // Only roots are written now, so no thread can undo another's work.
+                let mut root = self.parent(self.parent(self.parent(item as u32)));
+                while self.parent(root) != root {
+                    root = self.parent(root);
+                }
                 parent.store(root, Relaxed);
                 let (word, bit) = (&kept[root as usize / 64], 1 << (root % 64));
                 if (keep_alone || root as usize != item) && word.load(Relaxed) & bit == 0 {

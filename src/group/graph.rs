@@ -5,15 +5,19 @@ use std::ops::{AddAssign, Range};
 use rayon::prelude::*;
 
 use super::forest::NONE;
-use crate::cache::{exact, prefetch};
+pub use super::records::Record;
+use super::records::Records;
+use crate::cache::prefetch;
 use crate::control::Control;
 use crate::counting_sort::counting_sort;
 use crate::error::Result;
 
 /// Nodes are stored, built and contracted in blocks of this many.
 const BLOCK: usize = 2048;
+/// So few nodes that the far ends of their edges can be fetched into the cache together.
+const RUN: usize = 128;
 /// How many nodes ahead their edges are fetched into the cache.
-const LOOKAHEAD: usize = 8;
+const LOOKAHEAD: usize = 16;
 /// A block is contracted by several tasks if its nodes have so many members each.
 const CROWDED: usize = 16;
 /// Sweeps are planned on the records of one source in this many.
@@ -31,22 +35,7 @@ pub trait Node: Sum {
     fn swallow(&mut self, _edge: &Self::Edge) {}
 }
 
-/// One fact about the edge between two nodes.
-#[derive(Clone, Copy, Default)]
-pub struct Record {
-    pub from: u32,
-    pub to: u32,
-    pub payload: u32,
-}
-
-impl Record {
-    /// The fact as each of its ends tells it.
-    #[inline(always)]
-    pub fn both(one: u32, other: u32, payload: u32) -> [Self; 2] {
-        [(one, other), (other, one)].map(|(from, to)| Self { from, to, payload })
-    }
-}
-
+/// The nodes of one block and their edges.
 struct Block<N: Node> {
     nodes: Vec<N>,
     starts: Vec<u32>,
@@ -54,31 +43,59 @@ struct Block<N: Node> {
 }
 
 impl<N: Node> Block<N> {
-    fn new(nodes: usize) -> Self {
-        Self {
-            nodes: Vec::with_capacity(nodes),
-            starts: vec![0],
-            edges: Vec::new(),
-        }
-    }
-
-    /// Adds the node `id` and its edges, which come sorted by their far ends.
-    fn push(&mut self, id: u32, mut node: N, edges: impl Iterator<Item = (u32, N::Edge)>) {
-        let first = self.edges.len();
-        for (to, edge) in edges {
-            match self.edges[first..].last_mut() {
-                _ if to == id => node.swallow(&edge),
-                Some(last) if last.0 == to => last.1 += edge,
-                _ => self.edges.push((to, edge)),
+    /// Of `nodes`, the first of which is numbered `first`, and the records of their edges in any
+    /// order. `edge` gives what a record's payload stands for.
+    fn new(
+        first: usize,
+        mut nodes: Vec<N>,
+        records: &mut Records,
+        edge: impl Fn(u32) -> N::Edge,
+    ) -> Self {
+        let records = records.sorted(first, nodes.len());
+        let ends = |record: &Record| u64::from(record.from) << 32 | u64::from(record.to);
+        let is_new = |last: &mut u64, record: &Record| {
+            (record.from != record.to) & (std::mem::replace(last, ends(record)) != ends(record))
+        };
+        let mut last = u64::MAX;
+        let count = records.iter().filter(|one| is_new(&mut last, one)).count();
+        let mut edges = vec![(0, N::Edge::default()); count];
+        let (mut starts, mut count, mut last) = (vec![0; nodes.len() + 1], 0, u64::MAX);
+        for record in records {
+            let node = record.from as usize - first;
+            if record.from == record.to {
+                nodes[node].swallow(&edge(record.payload));
+                continue;
             }
+            count += usize::from(is_new(&mut last, record));
+            edges[count - 1].0 = record.to;
+            edges[count - 1].1 += edge(record.payload);
+            starts[node + 1] = count as u32;
         }
-        self.nodes.push(node);
-        self.starts.push(self.edges.len() as u32);
+        for node in 0..nodes.len() {
+            starts[node + 1] = starts[node + 1].max(starts[node]);
+        }
+        Self {
+            nodes,
+            starts,
+            edges,
+        }
     }
 
-    fn finish(mut self) -> Self {
-        self.edges = exact(&self.edges);
-        self
+    fn concat(parts: &[Self]) -> Self {
+        let mut whole = Self {
+            nodes: Vec::new(),
+            starts: vec![0],
+            edges: Vec::with_capacity(parts.iter().map(|part| part.edges.len()).sum()),
+        };
+        for part in parts {
+            let before = whole.edges.len() as u32;
+            whole
+                .starts
+                .extend(part.starts[1..].iter().map(|start| start + before));
+            whole.nodes.extend_from_slice(&part.nodes);
+            whole.edges.extend_from_slice(&part.edges);
+        }
+        whole
     }
 }
 
@@ -150,49 +167,35 @@ impl<N: Node> Graph<N> {
                 .into_par_iter()
                 .map_init(Vec::new, gather)
                 .collect::<Result<_>>()?;
-            blocks.par_extend((0..end - first).into_par_iter().map(|i| {
+            let block = |records: &mut Records, i| {
                 let ids = (first + i) * BLOCK..nodes.min((first + i + 1) * BLOCK);
-                let records = sorted
-                    .iter()
-                    .flat_map(|(all, starts)| &all[starts[i]..starts[i + 1]]);
-                let place = |r: &Record| {
-                    (
-                        r.from as usize % BLOCK,
-                        u64::from(r.to) << 32 | u64::from(r.payload),
-                    )
-                };
-                let (mut facts, starts) = counting_sort(records, ids.len(), place);
-                let mut block = Block::new(ids.len());
-                for (id, span) in ids.zip(starts.windows(2)) {
-                    let facts = &mut facts[span[0]..span[1]];
-                    facts.sort_unstable();
-                    let edges = facts
-                        .iter()
-                        .map(|fact| ((fact >> 32) as u32, edge(*fact as u32)));
-                    block.push(id as u32, node(id), edges);
+                let list = records.cleared();
+                for (all, starts) in &sorted {
+                    list.extend_from_slice(&all[starts[i]..starts[i + 1]]);
                 }
-                block.finish()
-            }));
+                Block::new(ids.start, ids.map(&node).collect(), records, &edge)
+            };
+            blocks.par_extend(
+                (0..end - first)
+                    .into_par_iter()
+                    .map_init(Records::default, block),
+            );
         }
         Ok(Self { blocks })
     }
 
     /// The graph of `nodes`, with each of `edges` listed once.
     pub fn listed(nodes: &[N], edges: &[([u32; 2], N::Edge)]) -> Self {
-        let both = edges
-            .iter()
-            .flat_map(|&([a, b], edge)| [(a, b, edge), (b, a, edge)]);
-        let mut both: Vec<_> = both.collect();
-        both.par_sort_unstable_by_key(|(from, to, _)| (*from, *to));
+        let numbered = edges.iter().zip(0..);
+        let both = numbered.flat_map(|(([a, b], _), number)| Record::both(*a, *b, number));
+        let place = |record: Record| (record.from as usize / BLOCK, record);
+        let (all, starts) = counting_sort(both, nodes.len().div_ceil(BLOCK), place);
         let block = |(i, nodes): (usize, &[N])| {
-            let mut block = Block::new(nodes.len());
-            let mut rest = &both[both.partition_point(|edge| (edge.0 as usize) < i * BLOCK)..];
-            for (node, id) in nodes.iter().zip((i * BLOCK) as u32..) {
-                let own;
-                (own, rest) = rest.split_at(rest.iter().take_while(|edge| edge.0 == id).count());
-                block.push(id, *node, own.iter().map(|(_, to, edge)| (*to, *edge)));
-            }
-            block.finish()
+            let records = &mut Records::default();
+            records.cleared().extend(&all[starts[i]..starts[i + 1]]);
+            Block::new(i * BLOCK, nodes.to_vec(), records, |number| {
+                edges[number as usize].1
+            })
         };
         let blocks = nodes.par_chunks(BLOCK).enumerate().map(block).collect();
         Self { blocks }
@@ -234,6 +237,16 @@ impl<N: Node> Graph<N> {
         &block.edges[block.starts[at] as usize..block.starts[at + 1] as usize]
     }
 
+    /// The nodes in runs, each with the edges of all its nodes, in parallel.
+    pub fn runs(&self) -> impl IndexedParallelIterator<Item = (Range<u32>, &[(u32, N::Edge)])> {
+        (0..self.len()).into_par_iter().step_by(RUN).map(|first| {
+            let (block, at) = (&self.blocks[first / BLOCK], first % BLOCK);
+            let end = block.nodes.len().min(at + RUN);
+            let edges = &block.edges[block.starts[at] as usize..block.starts[end] as usize];
+            (first as u32..(first + end - at) as u32, edges)
+        })
+    }
+
     /// Replaces the nodes for which `revise` has another value. It sees the graph as it was.
     pub fn revise(&mut self, revise: impl Fn(&Self, u32) -> Option<N> + Sync) {
         let revised = |id| Some((id as usize, revise(self, id)?));
@@ -257,6 +270,7 @@ impl<N: Node> Graph<N> {
     pub fn prefetch_node(&self, id: u32) {
         let (block, at) = (&self.blocks[id as usize / BLOCK], id as usize % BLOCK);
         prefetch(&block.nodes, at);
+        prefetch(&block.nodes, at + 1);
         prefetch(&block.starts, at);
     }
 
@@ -284,70 +298,65 @@ impl<N: Node> Graph<N> {
             })
         };
         let sorted: Vec<_> = labels.par_chunks(share).enumerate().map(by_block).collect();
-        let blocks = (0..total).into_par_iter().map(|i| {
+        let block = |buffers: &mut _, i: usize| {
             let ids = i * BLOCK..count.min((i + 1) * BLOCK);
-            let moves = sorted
+            let lists = sorted
                 .iter()
-                .flat_map(|(all, starts)| &all[starts[i]..starts[i + 1]]);
-            let (members, starts) =
-                counting_sort(moves, ids.len(), |step| (step[0] as usize % BLOCK, step[1]));
-            let mut block = Block::new(ids.len());
-            let gather = |node: usize, edges: &mut Vec<_>| {
-                self.gather(&members, starts[node]..starts[node + 1], labels, edges)
-            };
-            // Where few nodes have many members, each is a task of its own.
-            if members.len() > CROWDED * BLOCK {
-                let gathered: Vec<_> = (0..ids.len())
-                    .into_par_iter()
-                    .map(|node| {
-                        let mut edges = Vec::new();
-                        (gather(node, &mut edges), edges)
-                    })
-                    .collect();
-                for (id, (node, edges)) in ids.zip(gathered) {
-                    block.push(id as u32, node, edges.into_iter());
-                }
-            } else {
-                let mut edges = Vec::new();
-                for id in ids {
-                    let node = gather(id % BLOCK, &mut edges);
-                    block.push(id as u32, node, edges.drain(..));
-                }
+                .map(|(all, starts)| &all[starts[i]..starts[i + 1]]);
+            let moves = lists.collect::<Vec<_>>().concat();
+            if moves.len() <= CROWDED * BLOCK {
+                return self.gather(ids, &moves, labels, buffers);
             }
-            block.finish()
-        });
+            // Where few nodes have many members, each is a task of its own.
+            let place = |step: &[u32; 2]| (step[0] as usize % BLOCK, *step);
+            let (moves, starts) = counting_sort(moves.iter(), ids.len(), place);
+            let node = |buffers: &mut _, id: usize| {
+                let moves = &moves[starts[id % BLOCK]..starts[id % BLOCK + 1]];
+                self.gather(id..id + 1, moves, labels, buffers)
+            };
+            let nodes = ids.into_par_iter().map_init(Default::default, node);
+            Block::concat(&nodes.collect::<Vec<_>>())
+        };
+        let blocks = (0..total).into_par_iter().map_init(Default::default, block);
         Self {
             blocks: blocks.collect(),
         }
     }
 
-    /// The sum of some of `members`. Their edges go to `edges`, sorted by their far ends' labels.
-    #[inline(always)]
+    /// The new nodes `ids`, given each of their members as its label and its number.
     fn gather(
         &self,
-        members: &[u32],
-        some: Range<usize>,
+        ids: Range<usize>,
+        moves: &[[u32; 2]],
         labels: &[u32],
-        edges: &mut Vec<(u32, N::Edge)>,
-    ) -> N {
-        let mut node = N::default();
-        for at in some {
-            members
-                .get(at + 2 * LOOKAHEAD)
-                .inspect(|later| self.prefetch_node(**later));
-            members
-                .get(at + LOOKAHEAD)
-                .inspect(|later| self.prefetch_edges(**later));
-            node += *self.node(members[at]);
-            for (to, edge) in self.edges(members[at]) {
-                match (labels[*to as usize], edges.last_mut()) {
-                    (NONE, _) => {}
-                    (to, Some(last)) if last.0 == to => last.1 += *edge,
-                    (to, _) => edges.push((to, *edge)),
-                }
+        (records, edges): &mut (Records, Vec<N::Edge>),
+    ) -> Block<N> {
+        let (mut nodes, list) = (vec![N::default(); ids.len()], records.cleared());
+        edges.clear();
+        for (at, &[from, member]) in moves.iter().enumerate() {
+            if let Some(later) = moves.get(at + 2 * LOOKAHEAD) {
+                self.prefetch_node(later[1]);
+                self.prefetch_edges(moves[at + LOOKAHEAD][1]);
+            }
+            nodes[from as usize - ids.start] += *self.node(member);
+            for &(to, edge) in self.edges(member) {
+                prefetch(labels, to as usize);
+                let payload = edges.len() as u32;
+                list.push(Record { from, to, payload });
+                edges.push(edge);
             }
         }
-        edges.sort_unstable_by_key(|edge| edge.0);
-        node
+        let mut kept = 0;
+        for at in 0..list.len() {
+            let Record { from, to, payload } = list[at];
+            let to = labels[to as usize];
+            if to == from {
+                nodes[from as usize - ids.start].swallow(&edges[payload as usize]);
+            }
+            list[kept] = Record { from, to, payload };
+            kept += usize::from((to != NONE) & (to != from));
+        }
+        list.truncate(kept);
+        Block::new(ids.start, nodes, records, |number| edges[number as usize])
     }
 }

@@ -7,5 +7,6 @@ pub mod features;
 pub mod forest;
 pub mod graph;
 pub mod pairs;
+mod records;
 pub mod rings;
 pub mod tiles;

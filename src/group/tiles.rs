@@ -1,5 +1,6 @@
 //! Gathers reads into *tiles*: the reads over a short stretch of one genome, by overlaps alone.
 
+use std::collections::{BTreeMap, HashMap};
 use std::ops::AddAssign;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -16,7 +17,9 @@ use crate::link::{
 use crate::store::Store;
 
 /// How many reads ahead their best overlaps' labels are fetched into the cache.
-pub(super) const LOOKAHEAD: usize = 16;
+const LOOKAHEAD: usize = 40;
+/// The reads whose offers are looked up together.
+const LISTED: usize = 512;
 /// A node is calm while at most one of its reads in this many has a rival.
 const CALM: u32 = 20;
 /// Calm nodes join through links of at least this weight: one clean overlap of half a read.
@@ -153,11 +156,14 @@ fn follow_best_links(source: Source) -> Result<(Vec<u32>, usize)> {
     let forest = Forest::new(source.store.reads());
     (0..source.pages()).into_par_iter().try_for_each(|page| {
         source.for_chunks(page, |_, first, overlaps| {
-            let best = |(best, read): (&BestOverlaps, u32)| Some([read, best.overlaps().max()?.1]);
+            let better = |(best, read): (&BestOverlaps, u32)| {
+                let (score, overlap) = best.ends()[0].max(best.ends()[1]).split();
+                (score > 0).then_some([read, overlap])
+            };
             let pairs: Vec<_> = overlaps
                 .iter()
                 .zip(first as u32..)
-                .filter_map(best)
+                .filter_map(better)
                 .collect();
             forest.join_all(&pairs);
         })
@@ -165,63 +171,150 @@ fn follow_best_links(source: Source) -> Result<(Vec<u32>, usize)> {
     Ok(forest.into_labels(false))
 }
 
-/// The graph of the links that the labels leave between groups.
-fn link_graph(source: Source, labels: &[u32], count: usize) -> Result<Graph<Mass>> {
-    let masses: Vec<[AtomicU64; 3]> = (0..count)
-        .into_par_iter()
-        .map(|_| Default::default())
-        .collect();
-    (0..source.pages()).into_par_iter().try_for_each(|page| {
+/// The bits for the seeds, seed coverage, reads and contested reads of a [`Mass`] in one word.
+const FIELDS: [u32; 4] = [18, 26, 10, 10];
+
+impl Mass {
+    /// `packed` with this added, unless a field would overflow.
+    #[inline(always)]
+    fn added_to(self, packed: u64) -> Option<u64> {
+        let mut sum = Self::unpack(packed);
+        sum += self;
+        let fields = [
+            sum.seeds,
+            sum.seed_coverage,
+            sum.reads.into(),
+            sum.contested.into(),
+        ];
+        let (mut packed, mut lost) = (0, 0);
+        for (field, bits) in fields.into_iter().zip(FIELDS) {
+            (packed, lost) = (packed << bits | field, lost | field >> bits);
+        }
+        (lost == 0).then_some(packed)
+    }
+
+    #[inline(always)]
+    fn unpack(packed: u64) -> Self {
+        let field =
+            |i: usize| packed >> FIELDS[i + 1..].iter().sum::<u32>() & ((1 << FIELDS[i]) - 1);
+        Self {
+            seeds: field(0),
+            seed_coverage: field(1),
+            reads: field(2) as u32,
+            contested: field(3) as u32,
+        }
+    }
+}
+
+/// The mass of each of `count` groups, by its number.
+///
+/// A read costs one atomic step. The few that do not fit in their group's word are summed apart.
+fn masses(source: Source, labels: &[u32], count: usize) -> Result<impl Fn(usize) -> Mass + Sync> {
+    let words: Vec<AtomicU64> = (0..count).into_par_iter().map(|_| 0.into()).collect();
+    let add_page = |page| {
+        let mut surplus = HashMap::<usize, Mass>::new();
         source.for_chunks(page, |chunk, first, overlaps| {
             let (chunk, labels) = (&source.store.chunks()[chunk], &labels[first..]);
             for (read, best) in overlaps.iter().enumerate() {
                 labels
                     .get(read + LOOKAHEAD)
-                    .inspect(|later| prefetch(&masses, **later as usize));
-                if let Some([seeds, seed_coverage, reads]) = masses.get(labels[read] as usize) {
-                    seeds.fetch_add(source.scale.seeds(chunk.span(read).len()).into(), Relaxed);
-                    seed_coverage.fetch_add(best.seed_coverage.into(), Relaxed);
-                    reads.fetch_add(1 | u64::from(best.rivalry > 0) << 32, Relaxed);
+                    .inspect(|later| prefetch(&words, **later as usize));
+                let mass = Mass {
+                    seeds: source.scale.seeds(chunk.span(read).len()).into(),
+                    seed_coverage: best.seed_coverage.into(),
+                    reads: 1,
+                    contested: (best.rivalry > 0).into(),
+                };
+                let id = labels[read] as usize;
+                if let Some(word) = words.get(id)
+                    && word
+                        .fetch_update(Relaxed, Relaxed, |sum| mass.added_to(sum))
+                        .is_err()
+                {
+                    *surplus.entry(id).or_default() += mass;
                 }
             }
-        })
-    })?;
-    let node = |id: usize| {
-        let [seeds, seed_coverage, reads] = masses[id].each_ref().map(|sum| sum.load(Relaxed));
-        Mass {
-            seeds,
-            seed_coverage,
-            reads: reads as u32,
-            contested: (reads >> 32) as u32,
-        }
+        })?;
+        Ok(surplus)
     };
+    let pages: Vec<_> = (0..source.pages())
+        .into_par_iter()
+        .map(add_page)
+        .collect::<Result<_>>()?;
+    let mut surplus = BTreeMap::<usize, Mass>::new();
+    for (id, mass) in pages.into_iter().flatten() {
+        *surplus.entry(id).or_default() += mass;
+    }
+    Ok(move |id: usize| {
+        let mut mass = surplus.get(&id).copied().unwrap_or_default();
+        mass += Mass::unpack(words[id].load(Relaxed));
+        mass
+    })
+}
+
+/// The graph of the links that the labels leave between groups.
+fn link_graph(source: Source, labels: &[u32], count: usize) -> Result<Graph<Mass>> {
     let fill = |page, records: &mut Vec<Record>| {
         source.for_chunks(page, |chunk, first, overlaps| {
-            let chunk = &source.store.chunks()[chunk];
-            for (read, best) in overlaps.iter().enumerate() {
-                // The better overlap is in the read's own group, so only the other can be outside.
-                let worse = |best: &BestOverlaps| {
-                    (best.score[0], best.overlap[0]).min((best.score[1], best.overlap[1]))
-                };
-                overlaps
-                    .get(read + LOOKAHEAD)
-                    .inspect(|later| prefetch(labels, worse(later).1 as usize));
-                let (score, overlap) = worse(best);
-                let (from, to) = (labels[first + read], labels[overlap as usize]);
-                if score > 0 && from != to && to != NONE {
-                    let payload = source.scale.weight(best, chunk.span(read).len(), score);
-                    records.extend(Record::both(from, to, payload));
-                }
-            }
+            let (chunk, own) = (&source.store.chunks()[chunk], &labels[first..]);
+            // The better overlap is in the read's own group, so only the other can be outside.
+            let worse = |best: &BestOverlaps| best.ends()[0].min(best.ends()[1]).split();
+            for_each_offer(
+                overlaps,
+                labels,
+                worse,
+                |read, to| to != own[read],
+                |read, score, to| {
+                    let weight =
+                        source
+                            .scale
+                            .weight(&overlaps[read], chunk.span(read).len(), score);
+                    records.extend(Record::both(own[read], to, weight));
+                },
+            );
         })
     };
     Graph::build(
-        (count, node),
+        (count, masses(source, labels, count)?),
         (source.pages(), fill),
         |weight| weight,
         source.record_bytes,
         source.control,
     )
+}
+
+/// Calls `visit` with each read of `overlaps`, the rank of its `offer` and the label of the read
+/// that is offered, where there are both and they are `wanted`.
+///
+/// That cannot be predicted, so the reads are listed first, without a branch.
+#[inline(always)]
+pub(super) fn for_each_offer(
+    overlaps: &[BestOverlaps],
+    labels: &[u32],
+    offer: impl Fn(&BestOverlaps) -> (u8, u32),
+    wanted: impl Fn(usize, u32) -> bool,
+    mut visit: impl FnMut(usize, u8, u32),
+) {
+    let mut listed = [(0, 0, 0); LISTED];
+    for first in (0..overlaps.len()).step_by(LISTED) {
+        let mut count = 0;
+        for (best, read) in overlaps[first..].iter().take(LISTED).zip(first as u32..) {
+            let (rank, other) = offer(best);
+            prefetch(labels, other as usize);
+            listed[count % LISTED] = (read, rank, other);
+            count += usize::from(rank > 0);
+        }
+        let mut kept = 0;
+        for at in 0..count {
+            let (read, rank, other) = listed[at];
+            let to = labels[other as usize];
+            listed[kept % LISTED] = (read, rank, to);
+            kept += usize::from((to != NONE) & wanted(read as usize, to));
+        }
+        for &(read, rank, to) in &listed[..kept] {
+            visit(read as usize, rank, to);
+        }
+    }
 }
 
 /// Joins each node shorter than `limit` to the neighbour with the most links and a like depth.
@@ -249,9 +342,13 @@ fn grow(graph: &Graph<Mass>, scale: Scale, limit: f32) -> Forest {
         };
         Some([id, graph.edges(id).iter().filter_map(merit).max()?.1])
     };
-    let pairs = graph.ids().filter_map(choose).collect_vec_list();
-    pairs
-        .into_par_iter()
-        .for_each(|pairs| forest.join_all(&pairs));
+    graph.runs().for_each_init(Vec::new, |pairs, (ids, edges)| {
+        edges
+            .iter()
+            .for_each(|edge| prefetch(&looks, edge.0 as usize));
+        pairs.clear();
+        pairs.extend(ids.filter_map(choose));
+        forest.join_all(pairs);
+    });
     forest
 }

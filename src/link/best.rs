@@ -51,18 +51,18 @@ impl BestOverlaps {
         self.peak = self.peak.max(other.peak);
     }
 
-    /// The best overlaps that exist, each with its score.
+    /// The best overlap at each end, ranked by its score.
     #[inline(always)]
-    pub fn overlaps(&self) -> impl Iterator<Item = (u8, u32)> {
-        self.score
-            .into_iter()
-            .zip(self.overlap)
-            .filter(|(score, _)| *score > 0)
+    pub fn ends(&self) -> [Offer; 2] {
+        [
+            Offer::new(self.score[0], self.overlap[0]),
+            Offer::new(self.score[1], self.overlap[1]),
+        ]
     }
 }
 
 /// A read and its rank in one number, so that the better of two is found without a branch.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Offer(u64);
 
 impl Offer {
@@ -81,11 +81,6 @@ impl Offer {
     pub fn raise_if(&mut self, wanted: bool, rank: u8, read: u32) {
         let offer = std::hint::select_unpredictable(wanted, Self::new(rank, read).0, 0);
         self.0 = self.0.max(offer);
-    }
-
-    #[inline(always)]
-    pub fn max(self, other: Self) -> Self {
-        Self(self.0.max(other.0))
     }
 
     /// The rank and the read.
