@@ -229,6 +229,7 @@ class OverlapTable:
         rules: OverlapRules,
         index_bytes: int,
         folder: Path | None,
+        spilled: Path | None,
     ) -> Self: ...
     @staticmethod
     def write_notes(

@@ -118,28 +118,44 @@ pub struct PyOverlapTable(OverlapTable);
 #[pymethods]
 impl PyOverlapTable {
     /// Finds them with an index of at most `index_bytes`, and keeps them under `folder` if given.
+    ///
+    /// With `spilled`, the store is written there meanwhile, and its bases are freed at the end.
     #[new]
+    #[allow(clippy::too_many_arguments, reason = "Python passes no structs")]
     fn new(
         py: Python<'_>,
         runtime: &Runtime,
-        store: &PyStore,
+        store: &mut PyStore,
         duplicates: &PyDuplicates,
         rules: &PyRules,
         index_bytes: usize,
         folder: Option<PathBuf>,
+        spilled: Option<PathBuf>,
     ) -> PyResult<Self> {
         runtime.run(py, |control| {
-            let passes = Pass::within(&store.0, &rules.sampler, index_bytes);
-            let ledger = Ledger::new(&store.0, folder.as_deref());
-            link::link(
-                &store.0,
-                &duplicates.0,
-                &rules.rules,
-                &passes,
-                &ledger,
-                control,
-            )?;
-            ledger.close(control).map(Self)
+            let store = &mut store.0;
+            let passes = Pass::within(store, &rules.sampler, index_bytes);
+            let ledger = Ledger::new(store, folder.as_deref());
+            let (saved, linked) = rayon::join(
+                || {
+                    spilled
+                        .iter()
+                        .try_for_each(|path| store.save(path, control))
+                },
+                || {
+                    link::link(
+                        store,
+                        &duplicates.0,
+                        &rules.rules,
+                        &passes,
+                        &ledger,
+                        control,
+                    )
+                },
+            );
+            let table = saved.and(linked).and_then(|()| ledger.close(control))?;
+            spilled.iter().try_for_each(|path| store.unload(path))?;
+            Ok(Self(table))
         })
     }
 

@@ -21,16 +21,26 @@ fn chunks_of(archive: &Archive, numbers: Range<usize>, control: &Control) -> Res
 }
 
 impl Store {
-    /// Writes the store to a new file, and frees its bases. Until [`Self::restore`], they can be
-    /// had only through [`Self::with_bases`].
-    pub fn spill(&mut self, path: &Path, control: &Control) -> Result<()> {
+    /// Writes the store to a new file.
+    pub fn save(&self, path: &Path, control: &Control) -> Result<()> {
         Archive::write(path, self.chunks.len(), |number, record| {
             self.with_bases(number)?.encode(record);
             control.check()
-        })?;
+        })
+    }
+
+    /// Frees the bases, which were saved at `path`. Until [`Self::restore`], they can be had only
+    /// through [`Self::with_bases`].
+    pub fn unload(&mut self, path: &Path) -> Result<()> {
         self.spilled = Some(Archive::open(path)?);
         self.chunks.iter_mut().for_each(Chunk::drop_bases);
         Ok(())
+    }
+
+    /// Saves the store and unloads it.
+    pub fn spill(&mut self, path: &Path, control: &Control) -> Result<()> {
+        self.save(path, control)?;
+        self.unload(path)
     }
 
     /// Brings the bases back, if they are spilled.

@@ -62,10 +62,8 @@ class Tiles:
             else:
                 spill = folder if plan.spill else None
                 overlaps = _core.OverlapTable(
-                    runtime, store, duplicates, rules, plan.index_bytes, spill
+                    runtime, store, duplicates, rules, plan.index_bytes, spill, spilled
                 )
-                if spilled:
-                    store.spill(runtime, spilled)
         with context.stage("tiling"):
             tiling, graph = overlaps.tile(runtime, store, rules, TILE_LENGTH, plan.record_bytes)
             del overlaps
