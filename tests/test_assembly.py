@@ -172,14 +172,49 @@ def test_a_variant_between_copies_does_not_lead_a_walk_astray():
             assert joins != [True, False, True]
 
 
-@pytest.mark.parametrize("linked", [True, False])
-def test_a_short_overlap_closes_a_gap_only_with_a_pair_across_it(rng, linked):
+@pytest.mark.parametrize(("overlap", "linked", "count"), [(8, 1, 1), (8, 0, 2), (20, 0, 1)])
+def test_a_gap_is_closed_by_an_overlap_that_is_long_or_has_a_pair_across(
+    rng, overlap, linked, count
+):
     genome = dna(rng, 6_000)
-    pairs = shotgun(rng, genome[:3_012], 30, 0) + shotgun(rng, genome[3_000:], 30, 0)
+    left, right = genome[: 3_000 + overlap], genome[3_000:]
+    pairs = shotgun(rng, left, 30, 0) + shotgun(rng, right, 30, 0)
+    pairs += [pair(rng, left[-100:]), pair(rng, right[:100])]
     pairs += [pair(rng, genome[2_800:3_200])] * linked
     contigs = texts(pairs, 6_000)
-    assert len(contigs) == (1 if linked else 2)
-    assert all(is_in(contig, genome) for contig in contigs)
+    assert len(contigs) == count
+    assert all(is_in(contig, genome) and b"N" not in contig for contig in contigs)
+
+
+def test_an_overlap_that_fits_two_ends_joins_neither(rng):
+    shared = dna(rng, 20)
+    parts = dna(rng, 2_000) + shared, shared + dna(rng, 2_000), shared + dna(rng, 2_000)
+    pairs = [pair(rng, part[at:][:100]) for part in parts for at in range(0, 1_921, 20)]
+    assert sorted(map(len, texts(pairs, 6_000))) == [2_020] * 3
+
+
+@pytest.mark.parametrize(("links", "rivals", "gaps"), [(3, 0, 1), (1, 0, 0), (3, 2, 0)])
+def test_pairs_that_agree_carry_a_contig_over_a_gap(rng, links, rivals, gaps):
+    genome, other = dna(rng, 6_000), dna(rng, 2_000)
+    parts = genome[:2_980], genome[3_020:], other
+    pairs = [each for part in parts for each in shotgun(rng, part, 30, 0)]
+    pairs += [pair(rng, genome[2_800 + at : 3_200 + at]) for at in range(links)]
+    pairs += [pair(rng, genome[2_800:2_980] + other[:220])] * rivals
+    contigs = texts(pairs, 8_000)
+    assert len(contigs) == 3 - gaps
+    assert sum(contig.count(b"N") for contig in contigs) == 100 * gaps
+
+
+def test_a_thin_genome_comes_in_scaffolds_whose_pieces_are_in_order(rng):
+    genome = dna(rng, 60_000)
+    contigs = texts(shotgun(rng, genome, 3, 0), len(genome))
+    assert sum(len(contig) - contig.count(b"N") for contig in contigs) > 0.85 * len(genome)
+    assert sum(contig.count(b"N") for contig in contigs) > 50 * 100
+    for contig in contigs:
+        pieces = (contig if contig[:50] in genome else turned(contig)).split(b"N" * 100)
+        starts = np.array([genome.index(piece) for piece in pieces])
+        gaps = np.diff(starts) - [len(piece) for piece in pieces[:-1]]
+        assert ((gaps >= -10) & (gaps < 400)).all()
 
 
 def test_unbinned_reads_fill_a_hole(rng):

@@ -29,6 +29,10 @@ impl Bits {
         self.0[position / 64] |= 1 << (position % 64);
     }
 
+    pub fn remove(&mut self, position: usize) {
+        self.0[position / 64] &= !(1 << (position % 64));
+    }
+
     pub fn add_all(&mut self, positions: Range<usize>) {
         for word in positions.start / 64..positions.end.div_ceil(64) {
             let below = |position: usize| low_bits(position.saturating_sub(64 * word));

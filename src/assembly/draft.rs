@@ -17,6 +17,8 @@ pub struct Draft {
     pub graph: Graph,
     /// The fragments that there were when reads were last laid on the graph.
     laid: usize,
+    /// Whether its ends may attract more reads.
+    pub has_holes: bool,
 }
 
 impl Draft {
@@ -57,6 +59,7 @@ impl Draft {
             reads,
             recruits: Vec::new(),
             laid: 0,
+            has_holes: true,
         };
         Ok(plans.iter().zip(lists).map(draft).collect())
     }
@@ -69,7 +72,7 @@ impl Draft {
 
     /// Notes the recruits that are about to be added to the reads.
     pub fn expect(&mut self, fragments: &[u32]) {
-        let each = self.reads.bases().div_ceil(self.reads.fragments().max(1)) + 1;
+        let each = self.reads.fragment_bases() + 1;
         self.reads.reserve(fragments.len(), each * fragments.len());
         self.recruits.extend(fragments);
         self.recruits.sort_unstable();
@@ -80,16 +83,19 @@ impl Draft {
         if self.laid == self.reads.fragments() {
             return Ok(());
         }
-        let fresh = self.graph.nodes.is_empty();
+        let fresh = self.laid == 0;
         for stride in if fresh { self.plan.strides() } else { vec![1] } {
-            let new_kmers = if self.graph.nodes.is_empty() {
+            let new_kmers = if !fresh {
+                (self.reads.fragments() - self.laid) * self.reads.fragment_bases() / 2
+            } else if self.graph.nodes.is_empty() {
                 self.plan.first_kmers()
             } else {
-                self.laid = self.reads.fragments();
                 self.graph.bases.end() / 8
             };
-            self.graph = round(&self.graph, &self.reads, stride, new_kmers, control)?;
+            let (graph, reads) = (&self.graph, &self.reads);
+            self.graph = round(graph, reads, self.laid, stride, new_kmers, control)?;
         }
+        self.laid = self.reads.fragments();
         Ok(())
     }
 

@@ -100,6 +100,34 @@ impl Graph {
         }
     }
 
+    /// Adds the counts and links of `old`, whose index this graph's k-mers were added to.
+    pub fn inherit(&mut self, old: &Self) {
+        // The new strand that each old one ends with.
+        let mut lasts = Vec::with_capacity(old.links.len());
+        let mut next = 0;
+        for node in &old.nodes {
+            let first = 2 * next as Strand;
+            while let Some(part) = self.nodes.get_mut(next)
+                && part.start < node.start + node.kmers
+            {
+                part.weight += node.weight * u64::from(part.kmers) / u64::from(node.kmers);
+                let strand = 2 * next as Strand;
+                if strand > first {
+                    self.link(strand - 2, strand, node.depth().round() as u32);
+                }
+                next += 1;
+            }
+            lasts.extend([2 * next as Strand - 2, first + 1]);
+        }
+        for from in old.strands() {
+            // A link is listed from both of its ends.
+            for link in old.links(from).iter().filter(|link| from <= link.to ^ 1) {
+                let to = lasts[link.to as usize ^ 1] ^ 1;
+                self.link(lasts[from as usize], to, link.count);
+            }
+        }
+    }
+
     pub fn strands(&self) -> std::ops::Range<Strand> {
         0..self.links.len() as Strand
     }

@@ -3,10 +3,11 @@
 //! The table keeps only positions in the text. A read that is found there is followed 64 bases at
 //! a time, so most of its k-mers are never hashed, and unitigs need no walk through the table.
 
+use std::mem::{replace, take};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
+use wide::u32x8;
 
 use super::bits::Bits;
 use super::sequence::{Bases, Seq, set_bits};
@@ -20,8 +21,11 @@ use crate::store::{Planes, low_bits};
 pub const K: usize = 25;
 /// The k-mers that one window is sure to hold.
 const BATCH: usize = 32;
-/// The words of text that one task indexes.
-const GRAIN: usize = 1 << 10;
+/// The k-mers whose slots are being fetched at any time.
+const WAITING: usize = 32;
+/// A task that enters k-mers is worth starting for this many positions, up to so many tasks.
+const GRAIN: usize = 1 << 14;
+const MOST_TASKS: usize = 8;
 /// The table starts with this many slots for each k-mer expected.
 const ROOM: usize = 2;
 /// The table grows once this percentage of its slots is taken.
@@ -67,13 +71,13 @@ impl Kmer {
         Self::new(seq.window(at), 0)
     }
 
-    /// Those at the first [`BATCH`] places of `planes`.
+    /// The hashes of those at the first [`BATCH`] places of `planes`.
     #[inline(always)]
-    fn batch(planes: Planes, batch: &mut [Self; BATCH]) {
+    fn hash_batch(planes: Planes, hashes: &mut [u64; BATCH]) {
         let turned = planes.reverse_complement();
-        for (shift, kmer) in batch.iter_mut().enumerate() {
+        for (shift, hash) in hashes.iter_mut().enumerate() {
             let reverse = Self::word(turned, 64 - K - shift);
-            *kmer = Self::of(Self::word(planes, shift), reverse);
+            *hash = Self::of(Self::word(planes, shift), reverse).hash;
         }
     }
 
@@ -108,12 +112,31 @@ impl Run {
     }
 }
 
+/// Slots that are filled from the front and compared at once, so that no branch waits on one.
+/// Each is zero, or a position under `position_mask` and some bits of its k-mer's hash above it.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Bucket([u32; SLOTS]);
+
+const SLOTS: usize = 8;
+
+impl Bucket {
+    /// The slots that are taken, and a mask of those that have the hash bits of `entry`.
+    #[inline(always)]
+    fn compare(&self, entry: u32, position_mask: u32) -> (usize, u32) {
+        let (slots, zero) = (u32x8::new(self.0), u32x8::splat(0));
+        let free = slots.simd_eq(zero).to_bitmask();
+        let differences = (slots ^ u32x8::splat(entry)) & u32x8::splat(!position_mask);
+        let taken = (free | 1 << SLOTS).trailing_zeros() as usize;
+        (taken, differences.simd_eq(zero).to_bitmask() & !free)
+    }
+}
+
 pub struct Kmers {
     pub text: Bases,
     /// The positions at which a k-mer of the set starts.
     pub starts: Bits,
-    /// Zero, or a position under `position_mask` and some bits of its k-mer's hash above it.
-    slots: Vec<AtomicU32>,
+    buckets: Vec<Bucket>,
     position_mask: u32,
     count: usize,
 }
@@ -125,7 +148,7 @@ impl Kmers {
         let mut kmers = Self {
             text,
             starts,
-            slots: Vec::new(),
+            buckets: Vec::new(),
             position_mask: 0,
             count,
         };
@@ -133,75 +156,115 @@ impl Kmers {
         kmers
     }
 
-    /// Builds the table anew. Which slot a k-mer gets depends on the schedule, but no answer does.
+    /// Builds the table anew. Which slot a k-mer gets depends on the threads, but no answer does.
     fn index(&mut self, more_kmers: usize, more_text: usize) {
-        self.slots = Vec::new();
-        let slots = ROOM * (self.count + more_kmers) + BATCH;
-        self.slots.resize_with(slots, AtomicU32::default);
-        let bits = (self.text.end() + more_text).ilog2() as usize + 2;
+        self.buckets = Vec::new();
+        self.buckets = vec![Bucket::default(); ROOM * (self.count + more_kmers) / SLOTS + 1];
+        let bits = (self.text.end() + more_text).ilog2() as usize + 1;
         self.position_mask = low_bits(bits.min(32)) as u32;
-        let tasks = self.starts.0.par_chunks(GRAIN).enumerate();
-        tasks.for_each(|(task, words)| index_words(self, 64 * GRAIN * task, words));
+        self.enter(0);
     }
 
-    #[inline(always)]
-    fn fetch_batch(&self, planes: Planes, batch: &mut [Kmer; BATCH]) {
-        Kmer::batch(planes, batch);
-        for kmer in batch {
-            self.fetch(*kmer);
+    /// Enters the k-mers from position `first` on. Of equal ones, only the first stays in the set.
+    ///
+    /// Each task hashes them all and keeps those of its own buckets, which costs far less than
+    /// sharing buckets through locked instructions.
+    fn enter(&mut self, first: usize) {
+        let most = rayon::current_num_threads().min(MOST_TASKS);
+        let tasks = ((self.text.end() - first) / GRAIN).clamp(1, most);
+        let mut buckets = take(&mut self.buckets);
+        let (all, each) = (buckets.len(), buckets.len().div_ceil(tasks));
+        let task = |(task, own)| enter_within(self, first, own, task * each, all);
+        let left: Vec<_> = buckets.par_chunks_mut(each).enumerate().map(task).collect();
+        self.buckets = buckets;
+        for position in left.into_iter().flatten() {
+            let kmer = self.at(position);
+            match self.seek(kmer) {
+                Ok(_) => {
+                    self.starts.remove(position);
+                    self.count -= 1;
+                }
+                Err((bucket, slot)) => {
+                    self.buckets[bucket].0[slot] = self.entry(kmer.hash, position);
+                }
+            }
         }
     }
 
     #[inline(always)]
-    fn home(&self, kmer: Kmer) -> usize {
-        (((kmer.hash >> 32) * self.slots.len() as u64) >> 32) as usize
+    fn at(&self, position: usize) -> Kmer {
+        Kmer::at(self.text.get(position..position + K), 0)
     }
 
+    /// Gives a k-mer the first free slot of `buckets`, unless there is none or it has one already.
     #[inline(always)]
-    fn after(&self, slot: usize) -> usize {
-        if slot + 1 == self.slots.len() {
-            0
-        } else {
-            slot + 1
+    fn claim(&self, buckets: &mut [Bucket], entry: u32) -> bool {
+        for bucket in buckets {
+            let (taken, alike) = bucket.compare(entry, self.position_mask);
+            let kmer = || self.at((entry & self.position_mask) as usize);
+            if alike != 0 && self.among(bucket, alike, kmer()).is_some() {
+                break;
+            }
+            if let Some(slot) = bucket.0.get_mut(taken) {
+                *slot = entry;
+                return true;
+            }
         }
+        false
     }
 
     #[inline(always)]
-    fn entry(&self, kmer: Kmer, position: usize) -> u32 {
-        kmer.hash as u32 & !self.position_mask | position as u32
+    fn entry(&self, hash: u64, position: usize) -> u32 {
+        hash as u32 & !self.position_mask | position as u32
     }
 
     /// Starts loading what [`Self::find`] will need.
     #[inline(always)]
     pub fn fetch(&self, kmer: Kmer) {
-        prefetch(&self.slots, self.home(kmer));
+        prefetch(&self.buckets, home(kmer.hash, self.buckets.len()));
     }
 
-    /// Where the k-mer is, or else the slot that is free for it.
+    /// Where the k-mer is, if one of the slots in the mask `alike` is its own.
     #[inline(always)]
-    pub fn find(&self, kmer: Kmer) -> std::result::Result<Found, usize> {
-        let (mut slot, tag) = (self.home(kmer), self.entry(kmer, 0));
-        loop {
-            let entry = self.slots[slot].load(Relaxed);
-            if entry == 0 {
-                return Err(slot);
+    fn among(&self, bucket: &Bucket, mut alike: u32, kmer: Kmer) -> Option<Found> {
+        while alike != 0 {
+            let entry = bucket.0[alike.trailing_zeros() as usize % SLOTS];
+            let position = (entry & self.position_mask) as usize;
+            let word = Kmer::word(self.text.get(position..position + K).window(0), 0);
+            let reverse = word != kmer.forward;
+            if !reverse || word == kmer.reverse {
+                return Some(Found { position, reverse });
             }
-            if entry & !self.position_mask == tag {
-                let position = (entry & self.position_mask) as usize;
-                let planes = self.text.get(position..position + K).window(0);
-                let word = Kmer::word(planes, 0);
-                if word == kmer.forward || word == kmer.reverse {
-                    let reverse = word != kmer.forward;
-                    return Ok(Found { position, reverse });
-                }
-            }
-            slot = self.after(slot);
+            alike &= alike - 1;
         }
+        None
+    }
+
+    /// Where the k-mer is, or else the bucket and the slot that are free for it.
+    #[inline(always)]
+    fn seek(&self, kmer: Kmer) -> std::result::Result<Found, (usize, usize)> {
+        let mut number = home(kmer.hash, self.buckets.len());
+        loop {
+            let bucket = &self.buckets[number];
+            let (taken, alike) = bucket.compare(self.entry(kmer.hash, 0), self.position_mask);
+            if let Some(found) = self.among(bucket, alike, kmer) {
+                return Ok(found);
+            }
+            if taken < SLOTS {
+                return Err((number, taken));
+            }
+            number = (number + 1) % self.buckets.len();
+        }
+    }
+
+    #[inline(always)]
+    pub fn find(&self, kmer: Kmer) -> Option<Found> {
+        self.seek(kmer).ok()
     }
 
     /// The run that starts with the first k-mer of `read`, which is `found`.
     #[inline(always)]
-    fn follow(&self, read: Seq, found: Found) -> Range<usize> {
+    pub fn follow(&self, read: Seq, found: Found) -> Range<usize> {
         let Found { position, reverse } = found;
         let (rest, most) = (read.skip(K), read.len() + 1 - K);
         if reverse {
@@ -215,86 +278,81 @@ impl Kmers {
         }
     }
 
-    #[inline(always)]
-    fn make_room(&mut self, read_length: usize) -> Result<()> {
-        // At worst, every other k-mer is new and is spelled out whole.
-        let most_text = self.text.end() + read_length * K;
-        if most_text > u32::MAX as usize {
+    /// Spells `part` at the end of the text, and returns where. [`Self::settle`] must follow.
+    pub fn append(&mut self, part: Seq) -> Result<u32> {
+        let (start, kmers) = (self.text.end(), part.len() + 1 - K);
+        if start + part.len() > u32::MAX as usize {
             return Err(Error::Limit("a bin is too large to assemble".into()));
         }
-        let full = 100 * (self.count + read_length) > FULL * self.slots.len();
-        if full || most_text > self.position_mask as usize {
-            self.index(self.count / 4 + read_length, read_length * K);
-        }
-        self.starts.grow(most_text);
-        Ok(())
+        self.text.push(part);
+        self.starts.grow(self.text.end());
+        self.starts.add_all(start..start + kmers);
+        self.count += kmers;
+        Ok(start as u32)
     }
 
-    /// Adds the k-mers of `read` to the set, and its path through the text to `runs`.
-    #[inline(always)]
-    pub fn thread(&mut self, read: Seq, runs: &mut Vec<Run>) -> Result<()> {
-        self.make_room(read.len())?;
-        let (mut at, end) = (0, (read.len() + 1).saturating_sub(K));
-        while at < end {
-            let (positions, reverse) = match self.find(Kmer::at(read, at)) {
-                Ok(found) => (self.follow(read.skip(at), found), found.reverse),
-                Err(_) => (self.insert(read.skip(at)), false),
-            };
-            runs.push(Run {
-                start: positions.start as u32,
-                kmers: positions.len() as u16,
-                reverse,
-                joined: at > 0,
-            });
-            at += positions.len();
+    /// Takes into the set what was appended from position `first` on.
+    pub fn settle(&mut self, first: usize) {
+        let full = 100 * self.count > FULL * SLOTS * self.buckets.len();
+        if full || self.text.end() > self.position_mask as usize {
+            self.index(self.count / 4, 0);
+        } else {
+            self.enter(first);
         }
-        Ok(())
     }
 
-    /// Adds the k-mers of `read` up to the first that is known, and returns their positions.
-    #[inline(always)]
-    fn insert(&mut self, read: Seq) -> Range<usize> {
-        let (first, kmers) = (self.text.end(), read.len() + 1 - K);
-        self.text.push(read);
-        let (mut batch, mut added) = ([Kmer::default(); BATCH], 0);
-        while added < kmers {
-            if added % BATCH == 0 {
-                self.fetch_batch(read.window(added), &mut batch);
-            }
-            let kmer = batch[added % BATCH];
-            let Err(slot) = self.find(kmer) else { break };
-            *self.slots[slot].get_mut() = self.entry(kmer, first + added);
-            added += 1;
-        }
-        self.count += added;
-        self.starts.add_all(first..first + added);
-        self.text.truncate(first + added + K - 1);
-        first..first + added
+    /// About how many k-mers the table was made for.
+    pub fn room(&self) -> usize {
+        SLOTS * self.buckets.len() / ROOM
     }
 }
 
-/// Enters the k-mers that `words` mark from `first` on, each batch while the next is fetched.
+#[inline(always)]
+fn home(hash: u64, buckets: usize) -> usize {
+    (((hash >> 32) * u64::from(buckets as u32)) >> 32) as usize
+}
+
+/// Enters the k-mers from position `first` on whose homes are `own`: those of `all` buckets from
+/// `skipped` on. Returns, in order, the positions of those that got no slot there.
 #[apply(kernel)]
-fn index_words(kmers: &Kmers, first: usize, words: &[u64]) {
-    let halves = words
-        .iter()
-        .flat_map(|word| [*word as u32, (word >> 32) as u32]);
-    let mut batches = [[Kmer::default(); BATCH]; 2];
-    let mut waiting = (0, 0);
-    for (number, marks) in halves.chain([0]).enumerate() {
-        let position = first + BATCH * number;
-        if marks != 0 {
-            let planes = kmers.text.get(position..position + 64).window(0);
-            kmers.fetch_batch(planes, &mut batches[number % 2]);
+fn enter_within(
+    kmers: &Kmers,
+    first: usize,
+    own: &mut [Bucket],
+    skipped: usize,
+    all: usize,
+) -> Vec<usize> {
+    let (mut hashes, mut homes, mut left) = ([0; BATCH], [0; BATCH], Vec::new());
+    let (mut waiting, mut count) = ([(0, 0); WAITING], 0);
+    let position_of = |entry: u32| (entry & kmers.position_mask) as usize;
+    for position in (first / BATCH * BATCH..kmers.text.end()).step_by(BATCH) {
+        let word = kmers.starts.0[position / 64] >> (position % 64);
+        let marks = word & low_bits(BATCH) & !low_bits(first.saturating_sub(position));
+        if marks == 0 {
+            continue;
         }
-        for at in set_bits([waiting.1]) {
-            let kmer = batches[1 - number % 2][at];
-            let (mut slot, entry) = (kmers.home(kmer), kmers.entry(kmer, waiting.0 + at));
-            let claim = |slot: &AtomicU32| slot.compare_exchange(0, entry, Relaxed, Relaxed);
-            while claim(&kmers.slots[slot]).is_err() {
-                slot = kmers.after(slot);
+        let planes = kmers.text.get(position..position + 64).window(0);
+        Kmer::hash_batch(planes, &mut hashes);
+        let mut inside = 0;
+        for at in 0..BATCH {
+            homes[at] = home(hashes[at], all).wrapping_sub(skipped) as u32;
+            inside |= u64::from(homes[at] < own.len() as u32) << at;
+        }
+        for at in set_bits([marks & inside]).map(|at| at % BATCH) {
+            prefetch(own, homes[at] as usize);
+            let next = (homes[at], kmers.entry(hashes[at], position + at));
+            let (home, entry) = replace(&mut waiting[count % WAITING], next);
+            if count >= WAITING && !kmers.claim(&mut own[home as usize..], entry) {
+                left.push(position_of(entry));
             }
+            count += 1;
         }
-        waiting = (position, u64::from(marks));
     }
+    for number in count.saturating_sub(WAITING)..count {
+        let (home, entry) = waiting[number % WAITING];
+        if !kmers.claim(&mut own[home as usize..], entry) {
+            left.push(position_of(entry));
+        }
+    }
+    left
 }

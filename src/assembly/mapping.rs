@@ -14,7 +14,7 @@ const SEED_STEP: usize = 12;
 /// The fragments whose first seeds are fetched together.
 const BURST: usize = 16;
 /// The fragments of one task.
-pub const GRAIN: usize = 1 << 12;
+const GRAIN: usize = 1 << 12;
 
 /// A node that a read touches, on the read's strand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,17 +69,18 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    /// Gives `visit` the places of every `stride`th fragment.
+    /// Gives `visit` the places of every `stride`th fragment from `start` on.
     /// Returns a value for each task, in order.
     pub fn place_all<T: Default + Send>(
         &self,
         reads: &Reads,
+        start: usize,
         stride: usize,
         visit: impl Fn(&mut T, usize, Places) + Sync,
     ) -> Vec<T> {
         let span = GRAIN * stride;
         let task = |number: usize| {
-            let (mut value, first) = (T::default(), span * number);
+            let (mut value, first) = (T::default(), start + span * number);
             let fragments = (first..reads.fragments().min(first + span)).step_by(stride);
             let mut places = Vec::with_capacity(GRAIN);
             place_some(
@@ -93,7 +94,7 @@ impl<'a> Mapper<'a> {
             }
             value
         };
-        let tasks = 0..reads.fragments().div_ceil(span);
+        let tasks = 0..(reads.fragments() - start).div_ceil(span);
         tasks.into_par_iter().map(task).collect()
     }
 
@@ -124,7 +125,7 @@ impl<'a> Mapper<'a> {
     /// The node that has `seed`, which starts `at` bases into its read.
     #[inline(always)]
     fn step(&self, seed: Kmer, at: usize) -> Option<Step> {
-        let found = self.kmers.find(seed).ok()?;
+        let found = self.kmers.find(seed)?;
         let strand = 2 * self.nodes.of(found.position) as Strand + Strand::from(found.reverse);
         let node = self.graph.nodes[node_of(strand)];
         let into = found.position as u32 - node.start;

@@ -2,7 +2,7 @@
 //!
 //! A few reads make a first graph. The rest are laid on it, and only those that disagree or hang
 //! over an end are threaded in. Reads from outside the bin then fill its holes, and walks along
-//! reads and mates cross its repeats.
+//! reads and mates cross its repeats. Last, short overlaps and mates join what is left apart.
 
 mod bits;
 mod clean;
@@ -12,6 +12,7 @@ mod gaps;
 mod graph;
 mod kmers;
 mod mapping;
+mod pieces;
 mod plan;
 mod polish;
 mod reads;
@@ -20,6 +21,7 @@ mod round;
 mod sequence;
 #[cfg(test)]
 mod tests;
+mod threading;
 mod threads;
 mod walk;
 

@@ -58,6 +58,11 @@ impl Reads {
         self.origins[fragment]
     }
 
+    /// The mean, rounded up.
+    pub fn fragment_bases(&self) -> usize {
+        self.bases().div_ceil(self.fragments().max(1))
+    }
+
     /// The mean length of the reads that have any.
     pub fn read_length(&self) -> usize {
         self.bases()

@@ -27,6 +27,8 @@ const SHORTEST_NODE: usize = 250;
 const LEAST_OVERLAP: usize = 40;
 /// The fragments that one end takes: enough to carry it on, and too few to swamp a thin genome.
 const PER_END: usize = 24;
+/// An end that takes this many is at a hole, which may go on. Fewer are a thin genome's strays.
+const HOLE: usize = 6;
 /// A seed at more of one bin's ends than this is a repeat, and attracts nothing.
 const MOST_ENDS: usize = 4;
 /// One seed in 600 passes the filter by chance.
@@ -161,7 +163,8 @@ impl<'a> Baits<'a> {
             hooks: Vec::new(),
             filter: Filter::default(),
         };
-        for (taker, graph) in drafts.iter().map(|draft| &draft.graph).enumerate() {
+        for (taker, draft) in drafts.iter().enumerate().filter(|(_, d)| d.has_holes) {
+            let graph = &draft.graph;
             let worthy = |end: &Strand| {
                 graph.kmers(*end) >= SHORTEST_NODE || !graph.links(end ^ 1).is_empty()
             };
@@ -313,11 +316,16 @@ pub fn recruit(
     let mut picks: Vec<Pick> = catches.iter().map(pick).collect();
     picks.sort_unstable();
     picks.dedup();
+    let mut has_holes = vec![false; drafts.len()];
+    for same in catches.chunk_by(|one, other| one.end == other.end) {
+        has_holes[pick(&same[0]).taker as usize] |= same.len() >= HOLE;
+    }
     let mut fresh = vec![Vec::new(); drafts.len()];
     for pick in &picks {
         fresh[pick.taker as usize].push(pick.fragment);
     }
-    for (draft, fragments) in drafts.iter_mut().zip(fresh) {
+    for ((draft, fragments), has_holes) in drafts.iter_mut().zip(fresh).zip(has_holes) {
+        draft.has_holes = has_holes;
         draft.expect(&fragments);
     }
     let from = |fragment| picks.partition_point(|pick| (pick.fragment as usize) < fragment);

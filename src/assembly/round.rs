@@ -4,21 +4,18 @@
 //! other reads are *loose*, and are threaded in.
 
 use super::clean::{Copies, clean};
-use super::gaps::{Span, bridges};
 use super::graph::Graph;
-use super::kmers::{K, Kmer, Kmers, Run};
-use super::mapping::{GRAIN, Inserts, Mapper, Places};
+use super::kmers::{K, Run};
+use super::mapping::{Mapper, Places};
 use super::reads::Reads;
+use super::threading::{thread, wave};
 use crate::control::Control;
 use crate::error::Result;
-use crate::simd::{apply, kernel};
 
 /// Depth is compared in windows of this many positions.
 const WINDOW: usize = 128;
 /// A window with this many times the median's reads may hold two copies of a repeat.
 const COLLAPSED: f32 = 1.6;
-/// How many reads ahead the first k-mer is fetched.
-const LOOKAHEAD: usize = 4;
 
 /// What one task makes of its reads.
 #[derive(Default)]
@@ -26,63 +23,51 @@ struct Sorted {
     /// The reads within a node, and the number of each that has mismatches.
     within: Vec<(Run, Option<u32>)>,
     loose: Vec<u32>,
-    spans: Vec<Span>,
-    inserts: Vec<i32>,
 }
 
 /// Builds the graph of `graph`'s nodes and every `stride`th fragment, and cleans it.
+/// The fragments before `laid` are not looked at again: `graph` has their counts.
 /// `new_kmers` is about how many k-mers the reads add.
 pub fn round(
     graph: &Graph,
     reads: &Reads,
+    laid: usize,
     stride: usize,
     new_kmers: usize,
     control: &Control,
 ) -> Result<Graph> {
     let mapper = Mapper::new(graph, new_kmers);
-    let mut tasks = if graph.nodes.is_empty() {
-        let fragments = (0..reads.fragments() as u32).step_by(stride);
+    let tasks = if graph.nodes.is_empty() {
+        let fragments = (laid as u32..reads.fragments() as u32).step_by(stride);
         let loose = fragments.flat_map(|f| [2 * f, 2 * f + 1]).collect();
         vec![Sorted {
             loose,
             ..Sorted::default()
         }]
     } else {
-        mapper.place_all(reads, stride, |sorted: &mut Sorted, fragment, places| {
-            sorted.add(graph, reads, fragment, places);
-        })
+        mapper.place_all(
+            reads,
+            laid,
+            stride,
+            |sorted: &mut Sorted, fragment, places| {
+                sorted.add(graph, reads, fragment, places);
+            },
+        )
     };
-    let inserts = Inserts::of(tasks.iter_mut().flat_map(|t| t.inserts.drain(..)).collect());
-    let spans = tasks.iter_mut().flat_map(|t| t.spans.drain(..)).collect();
-    let (mut runs, loose) = runs_and_loose(graph, tasks);
+    let (mut runs, loose) = runs_and_loose(graph, tasks, laid == 0);
     let mut kmers = mapper.kmers;
-    for some in loose.chunks(GRAIN) {
-        thread_all(&mut kmers, reads, some, &mut runs)?;
+    for some in loose.chunks(wave(&kmers, reads.fragment_bases() / 2)) {
+        let some: Vec<_> = some.iter().map(|n| reads.read(*n as usize)).collect();
+        thread(&mut kmers, &some, &mut runs)?;
         control.check()?;
-    }
-    for bridge in bridges(graph, spans, inserts).iter() {
-        kmers.thread(bridge, &mut runs)?;
     }
     let mut next = Graph::new(kmers, &runs);
     drop(runs);
+    if laid > 0 {
+        next.inherit(graph);
+    }
     clean(&mut next, Copies::Keep);
     Ok(next)
-}
-
-#[apply(kernel)]
-fn thread_all(
-    kmers: &mut Kmers,
-    reads: &Reads,
-    numbers: &[u32],
-    runs: &mut Vec<Run>,
-) -> Result<()> {
-    for (at, number) in numbers.iter().enumerate() {
-        if let Some(later) = numbers.get(at + LOOKAHEAD) {
-            kmers.fetch(Kmer::at(reads.read(*later as usize), 0));
-        }
-        kmers.thread(reads.read(*number as usize), runs)?;
-    }
-    Ok(())
 }
 
 impl Sorted {
@@ -113,16 +98,12 @@ impl Sorted {
                 _ => {}
             }
         }
-        if let [Some((one, _)), Some((other, _))] = places {
-            self.spans.extend(Span::of(graph, one, other));
-            self.inserts.extend(Inserts::measure(graph, one, other));
-        }
     }
 }
 
 /// Sets loose as well the reads with mismatches where a node is deep enough for two copies, so
-/// that a repeat that an earlier round merged can come apart again.
-fn runs_and_loose(graph: &Graph, tasks: Vec<Sorted>) -> (Vec<Run>, Vec<u32>) {
+/// that a repeat that an earlier round merged can come apart again. Only an `even` sample tells depth.
+fn runs_and_loose(graph: &Graph, tasks: Vec<Sorted>, even: bool) -> (Vec<Run>, Vec<u32>) {
     let window = |run: &Run| (run.start as usize + run.kmers as usize / 2) / WINDOW;
     let mut counts = vec![0_u32; graph.bases.end() / WINDOW + 2];
     for (run, _) in tasks.iter().flat_map(|task| &task.within) {
@@ -147,7 +128,7 @@ fn runs_and_loose(graph: &Graph, tasks: Vec<Sorted>) -> (Vec<Run>, Vec<u32>) {
     for task in tasks {
         for (run, flawed) in task.within {
             match flawed {
-                Some(number) if around(window(&run)) as f32 > limit => loose.push(number),
+                Some(number) if even && around(window(&run)) as f32 > limit => loose.push(number),
                 _ => runs.push(run),
             }
         }

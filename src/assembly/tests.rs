@@ -7,6 +7,7 @@ use fastrand::Rng;
 use super::graph::Graph;
 use super::kmers::K;
 use super::sequence::{Bases, Seq};
+use super::threading::thread;
 use crate::simd::at_each_level;
 use crate::store::Chunk;
 
@@ -119,8 +120,10 @@ fn the_graph_has_the_kmers_and_links_of_its_reads() {
             let reads: Vec<_> = (0..100).map(|_| read_of(&mut rng, &genome)).collect();
             // With no room to start with, the table has to grow.
             let (mut kmers, mut runs) = (Graph::default().index(0), Vec::new());
-            for read in &reads {
-                kmers.thread(packed(read).all(), &mut runs).unwrap();
+            for wave in reads.chunks(1 + 14 * seed as usize) {
+                let wave: Vec<_> = wave.iter().map(|read| packed(read)).collect();
+                let wave: Vec<_> = wave.iter().map(Bases::all).collect();
+                thread(&mut kmers, &wave, &mut runs).unwrap();
             }
             let mut graph = Graph::new(kmers, &runs);
             assert_holds(&graph, &reads);

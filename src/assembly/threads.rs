@@ -109,6 +109,12 @@ impl Threads {
         }
     }
 
+    /// The steps of the two mates of each fragment.
+    pub fn pairs(&self) -> impl Iterator<Item = [&[Step]; 2]> {
+        let firsts = (0..self.paths.reads.len()).step_by(2);
+        firsts.map(|read| [self.paths.of(read), self.paths.of(read + 1)])
+    }
+
     /// What the fragments on `strand`, which starts at `place`, foretell of the walk after it.
     pub fn forecast(
         &self,

@@ -15,9 +15,9 @@ const LONG: usize = 1500;
 /// The fragments on an anchor of this many k-mers are heeded first: its depth is not by chance.
 const FIRM: usize = 200;
 /// A way is chosen when it has this many times the fragments of the next best.
-const MAJORITY: usize = 4;
+pub const MAJORITY: usize = 4;
 /// From this depth on, one fragment alone may well be a chimera.
-const DEEP: f32 = 10.0;
+pub const DEEP: f32 = 10.0;
 /// The most nodes between two anchors.
 const MOST_STEPS: usize = 120;
 
