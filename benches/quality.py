@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from metabin_rs import _core
 from metabin_rs.genomes.markers.estimate import Estimate, estimate
 from metabin_rs.genomes.markers.library import Hits, shipped
 from metabin_rs.inputs.files import fasta_records
@@ -44,6 +45,7 @@ class Pool:
     starts: np.ndarray
     lengths: np.ndarray
     found: Hits
+    tetramers: np.ndarray
     rng: np.random.Generator
 
     def size(self, genome: int) -> int:
@@ -54,8 +56,10 @@ class Pool:
         return order[np.cumsum(self.lengths[order]) - self.lengths[order] / 2 < bases]
 
     def judge(self, contigs: np.ndarray) -> Estimate:
-        own = self.found[np.isin(self.found.contig, contigs, kind="table")]
-        return estimate(own, self.lengths, int(self.lengths[contigs].sum()), shipped())
+        contigs = np.sort(contigs)
+        hits, lengths = self.found.on(contigs), self.lengths[contigs]
+        size = int(lengths.sum())
+        return estimate(hits, lengths, size, shipped(), lambda: self.tetramers[contigs])
 
     def trial(self, genome: int) -> list[float]:
         size, count = self.size(genome), len(self.starts) - 1
@@ -92,7 +96,8 @@ def main() -> None:
             began = time.process_time()
             found = searcher.search(contigs)
             cost = (time.process_time() - began) / lengths.sum() * 1e6
-            pool = Pool(np.cumsum([0, *map(len, pieces)]), lengths, found, rng)
+            tetramers = _core.count_tetramers(context.runtime, contigs)
+            pool = Pool(np.cumsum([0, *map(len, pieces)]), lengths, found, tetramers, rng)
             trials = [[pool.trial(g) for _ in range(DRAWS)] for g in range(len(genomes))]
             table.append(np.array(trials))
             figures = [*np.nanmean(trials, axis=(0, 1)), cost]

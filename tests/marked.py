@@ -31,6 +31,7 @@ def reverse_complement(bases):
 
 
 def spaced(genes, size):
-    """A contig for each gene, on either strand, padded with Ns to `size` bases in all."""
-    contigs = [gene.center(size // len(genes), b"N") for gene in genes]
+    """A contig for each gene, on either strand, padded with unknown codons to `size` bases in all."""
+    pads = [b"NCNA" * ((size // len(genes) - len(gene)) // 8) for gene in genes]
+    contigs = [pad + gene + pad for gene, pad in zip(genes, pads, strict=True)]
     return [reverse_complement(contig) if i % 2 else contig for i, contig in enumerate(contigs)]

@@ -54,10 +54,48 @@ def test_a_gene_in_two_pieces_counts_once(overlap):
     assert found.contamination < 3
 
 
+def test_a_gene_across_a_gap_counts_as_one_across_two_contigs():
+    halves = [
+        (contig[: len(contig) // 2 + 70], contig[len(contig) // 2 + 90 :]) for contig in genome()
+    ]
+    apart, scaffolded = judged(
+        sum(halves, ()), [(b"N" * 100).join(two) for two in halves]
+    ).completeness
+    assert scaffolded == apart > 80
+
+
+def in_context(genes, size, gc, seed):
+    """A contig for each gene, of random bases with a share `gc` of G and C."""
+    rng, odds = np.random.default_rng(seed), np.array([gc, gc, 1 - gc, 1 - gc]) / 2
+    return [
+        gene + rng.choice(list(b"GCAT"), size, p=odds).astype(np.uint8).tobytes() for gene in genes
+    ]
+
+
+def test_a_large_genome_with_few_markers_shows_by_its_bases_and_an_island_does_not():
+    own, genes = in_context(marker_genes("bacteria"), 8_000, 0.4, 0), marker_genes("bacteria", 1)
+    foreign = in_context(genes[::20], 30_000, 0.6, 1)
+    island = in_context([b""] * len(foreign), 30_000, 0.6, 1)
+    paralogues = in_context(genes[::70], 8_000, 0.4, 2)
+    mixed, pure = judged(own + foreign, own + island + paralogues).contamination
+    assert mixed == pytest.approx(100 * sum(map(len, foreign)) / sum(map(len, own)), abs=1)
+    assert pure < 3
+
+
+def test_a_scrap_with_the_operons_that_both_domains_have_keeps_its_domain():
+    markers = shipped()
+    own = np.flatnonzero(markers.weights[0, 0] + markers.singles[0])
+    shared, telling = markers.weights[1, 0, own] > 0, markers.exclusive[own]
+    chosen = [*np.flatnonzero(shared), *np.flatnonzero(telling)[:8]]
+    found = judged(spaced([marker_genes("bacteria")[at] for at in chosen], 300_000))
+    assert found.domain == ("bacteria",)
+    assert found.contamination < 3
+
+
 def test_two_doubled_markers_do_not_make_a_scrap_contaminated():
     scrap = genome()[-12:]
-    two, four = judged(scrap + scrap[:2], scrap + scrap[:4]).contamination
-    assert 0 < two <= 10 < four
+    two, six = judged(scrap + scrap[:2], scrap + scrap[:6]).contamination
+    assert two <= 10 < six
 
 
 def test_copies_on_one_contig_are_no_contamination():

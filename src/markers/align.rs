@@ -27,23 +27,31 @@ pub fn viterbi(profiles: &Profiles, columns: Range<usize>, residues: &[u8]) -> A
     // The best ways into each column's match state and its insert state, for the next residue.
     let (mut to_match, mut to_insert) = (vec![NEVER; width + 1], vec![NEVER; width]);
     let (mut matches, mut deletes) = (vec![NEVER; width], vec![NEVER; width]);
+    // What deleting costs from the first column to each. Less that, a row's deletes are a running
+    // maximum, and each waits for one instruction of the one before.
+    let mut skipping = vec![0; width + 1];
+    for k in 0..width {
+        skipping[k + 1] = skipping[k] + cell(dd[k]);
+    }
+    let opened: Vec<i32> = (0..width).map(|k| cell(md[k]) - skipping[k + 1]).collect();
+    let closed: Vec<i32> = (0..width).map(|k| cell(dm[k]) + skipping[k]).collect();
     let (mut best, mut last_column, mut end) = (0, 0, 0);
     for (i, residue) in residues.iter().enumerate() {
         let scores = &profiles.by_symbol[*residue as usize][columns.clone()];
         let mut top = NEVER;
         for k in 0..width {
             matches[k] = to_match[k].max(k as i32) + cell(scores[k]);
+            deletes[k] = matches[k] + opened[k];
             top = top.max(matches[k]);
         }
         let mut delete = NEVER;
-        for k in 0..width {
-            deletes[k] = delete;
-            delete = (delete + cell(dd[k])).max(matches[k] + cell(md[k]));
+        for opening in &mut deletes {
+            delete = delete.max(std::mem::replace(opening, delete));
         }
         for (k, next) in (0..width).zip(&mut to_match[1..]) {
             *next = (matches[k] + cell(mm[k]))
                 .max(to_insert[k] + cell(im[k]))
-                .max(deletes[k] + cell(dm[k]));
+                .max(deletes[k] + closed[k]);
             to_insert[k] = (matches[k] + cell(mi[k])).max(to_insert[k] + cell(ii[k]));
         }
         if top > best {

@@ -4,12 +4,14 @@
 //! genes, seeds of four residues, an alignment without gaps, and Viterbi's.
 
 mod align;
+mod composition;
 mod frames;
 mod profiles;
 mod search;
 mod seeds;
 
 pub use align::{Alignment, viterbi};
+pub use composition::count_tetramers;
 pub use frames::{AMINO_ACIDS, CodonScores, Frame, Strand};
 pub use profiles::{Column, Profiles};
 pub use search::{Hit, Searcher};

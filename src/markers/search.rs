@@ -20,7 +20,7 @@ const FLANKED: i32 = 15 * BIT;
 /// An extension without gaps stops this far below its best score, and must reach `UNGAPPED`.
 const DROP: i32 = 12 * BIT;
 const UNGAPPED: i32 = 24 * BIT;
-/// Gaps are first tried within this many columns of the seed, and that must reach `GAPPED`.
+/// Short of `GAPPED`, gaps are first tried within this many columns of the seed, and must reach it.
 const NEARBY: usize = 40;
 const GAPPED: i32 = 27 * BIT;
 /// The residues whose seeds are listed together.
@@ -96,17 +96,22 @@ impl Searcher {
         for (at, column) in self.promising_seeds(frame) {
             let profile = self.profiles.profile_of(column);
             let columns = self.profiles.columns(profile);
-            if at < tried[profile] || self.ungapped(residues, at, &columns, column) < UNGAPPED {
+            if at < tried[profile] {
+                continue;
+            }
+            let ungapped = self.ungapped(residues, at, &columns, column);
+            if ungapped < UNGAPPED {
                 continue;
             }
             let near =
                 column.saturating_sub(NEARBY).max(columns.start)..columns.end.min(column + NEARBY);
-            let mut alignment = self.gapped(residues, at, near, column);
-            if alignment.score >= GAPPED {
-                alignment = self.gapped(residues, at, columns, column);
-                found.push((profile, alignment.clone()));
-            }
+            let first = (ungapped < GAPPED).then(|| self.gapped(residues, at, near, column));
+            let failed = first.filter(|alignment| alignment.score < GAPPED);
+            let alignment = failed.unwrap_or_else(|| self.gapped(residues, at, columns, column));
             tried[profile] = alignment.end.max(at + NEARBY);
+            if alignment.score >= GAPPED {
+                found.push((profile, alignment));
+            }
         }
         found
     }

@@ -7,7 +7,7 @@ use pyo3::pybacked::PyBackedBytes;
 
 use super::arrays::matrix;
 use super::runtime::Runtime;
-use crate::markers::{Hit, Profiles, Searcher};
+use crate::markers::{Hit, Profiles, Searcher, count_tetramers as count};
 
 /// Profiles of proteins, with their seeds.
 #[pyclass(frozen, module = "metabin_rs._core")]
@@ -56,6 +56,17 @@ impl MarkerSearcher {
         };
         matrix(py, hits.into_iter().map(row).collect())
     }
+}
+
+/// A row for each contig, with its 4-mers' counts. A 4-mer and its reverse complement are one.
+#[pyfunction]
+pub fn count_tetramers<'py>(
+    py: Python<'py>,
+    runtime: &Runtime,
+    contigs: Vec<PyBackedBytes>,
+) -> PyResult<Bound<'py, PyArray2<u32>>> {
+    let contigs: Vec<&[u8]> = contigs.iter().map(|contig| &contig[..]).collect();
+    matrix(py, runtime.run(py, |_| Ok(count(&contigs)))?)
 }
 
 fn rows<'a, const N: usize>(table: &'a PyReadonlyArray2<i8>) -> PyResult<&'a [[i8; N]]> {

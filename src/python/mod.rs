@@ -43,6 +43,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
     module.add_function(wrap_pyfunction!(technical::cut_technical, module)?)?;
     module.add_function(wrap_pyfunction!(survey::tetramer_names, module)?)?;
+    module.add_function(wrap_pyfunction!(markers::count_tetramers, module)?)?;
     seedmap::register(module)?;
     assembly::register(module)?;
     link::register(module)?;

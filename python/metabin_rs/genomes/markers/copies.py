@@ -43,4 +43,6 @@ def count_copies(found: Hits, lengths: NDArray[np.int64], markers: Markers) -> N
     sides = middle - start > SHARED_CODONS, stop - middle > SHARED_CODONS
     counts = [np.bincount(found.marker[side], minlength=len(markers.lengths)) for side in sides]
     copies: NDArray[np.int64] = np.maximum(*counts)
+    # A scrap of a contig has neither side.
+    copies[found.marker] = np.maximum(copies[found.marker], 1)
     return copies

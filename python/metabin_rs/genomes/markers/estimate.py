@@ -1,5 +1,6 @@
 """From one genome's marker genes to its domain, completeness and contamination."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from ..classes import MAX_CONTAMINATION
 from .copies import count_copies, genes
 from .library import DOMAINS, Hits, Markers
+from .mixture import FEWEST_SHARED, foreign_share
 
 # Plasmids and phages carry the odd marker.
 FEWEST_MARKERS = 3
@@ -34,17 +36,27 @@ class Estimate(NamedTuple):
     contamination: float = np.nan
 
 
-def estimate(hits: Hits, lengths: NDArray[np.int64], size: int, markers: Markers) -> Estimate:
-    """For a genome of `size` bases with these `hits`, on contigs of `lengths`."""
-    found = genes(hits, lengths, markers)
-    sure = count_copies(genes(hits, lengths, markers, strict=True), lengths, markers)
+def estimate(
+    hits: Hits,
+    lengths: NDArray[np.int64],
+    size: int,
+    markers: Markers,
+    tetramers: Callable[[], NDArray[np.uint32]],
+) -> Estimate:
+    """For a genome of `size` bases with these `hits`, on contigs of `lengths`.
+
+    `tetramers` gives the contigs' 4-mer counts, and is called only if markers are doubled.
+    """
+    found, strong = genes(hits, lengths, markers), genes(hits, lengths, markers, strict=True)
+    sure = count_copies(strong, lengths, markers)
     copies = count_copies(found, lengths, markers)
     present = copies > 0
     if present.sum() < FEWEST_MARKERS:
         return Estimate()
     telling = markers.weights[:, 0] * markers.exclusive
     shares = telling @ present / telling.sum(axis=1)
-    domain = int(np.argmax(markers.weights[:, 0] @ present))
+    # A scrap may have only the operons that both domains share, and that weigh more in archaea.
+    domain = int(np.argmax(shares))
     (usual, reduced), singles = markers.weights[domain], markers.singles[domain]
     if size > LARGEST_PROKARYOTE * (usual @ copies):
         return Estimate()
@@ -58,11 +70,16 @@ def estimate(hits: Hits, lengths: NDArray[np.int64], size: int, markers: Markers
     extra = np.maximum(sure - 1, 0) * (singles > 0)
     # A second genome doubles only the markers that both have, and another domain's doubles few.
     doubled = singles @ extra / (singles @ (sure > 0) or 1)
+    # A pure genome has a doubled marker as often as not, so the first does not count.
+    doubled *= 1 - 1 / max(extra.sum(), 1)
     strangers = np.count_nonzero(telling[1 - domain] * present)
     foreign = max(doubled * singles.sum(), shares[1 - domain] * (strangers >= FEWEST_STRANGERS))
     contamination = 100 * foreign / max(completeness, LEAST_SCALE)
     if extra.sum() + strangers < FEWEST_SIGNS:
         contamination = min(contamination, MAX_CONTAMINATION)
+    twice = np.flatnonzero((sure > 1) & (singles + usual > 0))
+    if len(twice) >= FEWEST_SHARED:
+        contamination = max(contamination, 100 * foreign_share(strong, twice, usual, tetramers()))
     return Estimate(DOMAINS[domain], 100 * completeness, contamination)
 
 

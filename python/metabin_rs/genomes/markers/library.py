@@ -1,7 +1,7 @@
 """The marker genes that ship with the package, and the search for them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -34,6 +34,11 @@ class Hits:
 
     def __getitem__(self, rows: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def on(self, contigs: NDArray[np.intp]) -> Self:
+        """Those on some contigs, given in rising order, which are numbered anew from 0."""
+        own = self[np.isin(self.contig, contigs, kind="table")]
+        return replace(own, contig=np.searchsorted(contigs, own.contig))
 
     def places(self, contig_lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """Where the middle of each alignment is, on the contig as it is written."""
