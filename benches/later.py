@@ -89,7 +89,8 @@ def compare(bench: Bench, data: Dataset, name: str, binned: int) -> None:
     ]
     theirs = harness.Cost.of(steps)
     for program, cost in (("profile", ours), ("minimap2", theirs)):
-        print(f"{program}: {cost.seconds:.1f} s, {cost.memory / 1e9:.2f} GB")
+        times = f"{cost.seconds:.1f} s, {cost.processor_seconds:.1f} processor seconds"
+        print(f"{program}: {times}, {cost.memory / 1e9:.2f} GB")
 
     options = "--labels-only", "--names-from", out, *threads
     measure([*METABIN, "bin", "--samples", data.sheet(), "-o", again, *options])

@@ -60,10 +60,37 @@ fn leader(votes: impl Iterator<Item = u32>) -> u32 {
     leader
 }
 
+/// Visits `items` in turn, each some time after it was fetched. A prefetch holds up the CPU while
+/// its page is looked up, and among a burst of them those waits overlap.
+#[inline(always)]
+fn in_bursts<S, T>(state: &mut S, items: &[T], fetch: impl Fn(&S, &T), visit: impl Fn(&mut S, &T)) {
+    let mut fetched: &[T] = &[];
+    for burst in items.chunks(LOOKAHEAD).chain([fetched]) {
+        for item in burst {
+            fetch(state, item);
+        }
+        for item in std::mem::replace(&mut fetched, burst) {
+            visit(state, item);
+        }
+    }
+}
+
 impl SeedMap {
     /// Indexes each read of `store` that has an owner other than [`NONE`].
     pub fn new(store: &Store, owners: &[u32], sampler: Sampler, control: &Control) -> Result<Self> {
-        let tables: Vec<Mutex<Table>> = (0..PARTITIONS).map(|_| Mutex::default()).collect();
+        Self::with_room(0, store, owners, sampler, control)
+    }
+
+    /// As [`Self::new`], where about so many distinct `seeds` are expected.
+    fn with_room(
+        seeds: usize,
+        store: &Store,
+        owners: &[u32],
+        sampler: Sampler,
+        control: &Control,
+    ) -> Result<Self> {
+        let table = |_| Mutex::new(Table::with_room(seeds / PARTITIONS));
+        let tables: Vec<_> = (0..PARTITIONS).into_par_iter().map(table).collect();
         let enter = |lists: &mut Vec<Vec<(u64, u32)>>, chunk: usize| {
             sampler.emit(store, chunk, EVERY_SEED, |partition, entry| {
                 let owner = owners[entry.read as usize];
@@ -97,13 +124,16 @@ impl SeedMap {
             }
         };
         self.sampler.emit(store, chunk, EVERY_SEED, keep);
-        let look_up = |(at, &(key, partition, read)): (usize, &(u64, u32, u32))| {
-            if let Some(&(key, partition, _)) = seeds.get(at + LOOKAHEAD) {
-                self.tables[partition as usize].prefetch(key);
-            }
-            let owner = self.tables[partition as usize].owner(key);
-            Hit { read, owner }
-        };
-        seeds.iter().enumerate().map(look_up).collect()
+        let mut hits = Vec::with_capacity(seeds.len());
+        in_bursts(
+            &mut hits,
+            &seeds,
+            |_, &(key, partition, _)| self.tables[partition as usize].prefetch(key),
+            |hits, &(key, partition, read)| {
+                let owner = self.tables[partition as usize].owner(key);
+                hits.push(Hit { read, owner });
+            },
+        );
+        hits
     }
 }

@@ -9,7 +9,7 @@ use crate::cache::prefetch;
 use crate::control::Control;
 use crate::error::Result;
 use crate::group::forest::NONE;
-use crate::index::Sampler;
+use crate::index::{Keys, Sampler};
 use crate::store::{Chunk, Store};
 
 /// Coverage is counted in windows of a usual read's length, so that the share of them that hold
@@ -52,7 +52,13 @@ impl Reference {
         let pack = |texts: &[&[u8]]| Chunk::pack(0, false, texts.iter().copied());
         let store = Store::new(texts.par_chunks(WINDOWS_PER_CHUNK).map(pack).collect())?;
         let numbers: Vec<u32> = (0..store.reads() as u32).collect();
-        let seeds = SeedMap::new(&store, &numbers, Sampler::new(SEED, RADIUS)?, control)?;
+        let sampler = Sampler::new(SEED, RADIUS)?;
+        let room = store
+            .chunks()
+            .iter()
+            .map(|chunk| sampler.expected(chunk))
+            .sum();
+        let seeds = SeedMap::with_room(room, &store, &numbers, sampler, control)?;
         let flags = |chunk: usize| {
             let windows = store.reads_of(chunk);
             let mut unique = vec![false; windows.len()];

@@ -1,6 +1,6 @@
 //! A hash table from seeds to owners, whose answers do not depend on the order of insertion.
 
-use super::LOOKAHEAD;
+use super::in_bursts;
 use crate::cache::prefetch;
 use crate::group::forest::NONE;
 
@@ -8,7 +8,7 @@ use crate::group::forest::NONE;
 pub const SHARED: u32 = 1 << 31;
 const SLOTS: usize = 6;
 
-/// One cache line, so that nearly every search costs one miss and no mispredicted branch.
+/// One cache line, so that nearly every search ends in its first bucket, with no mispredicted branch.
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Bucket {
@@ -46,16 +46,19 @@ pub struct Table {
     filled: usize,
 }
 
-impl Default for Table {
-    fn default() -> Self {
+impl Table {
+    /// A table that takes `keys`, and a fifth more, before it has to grow.
+    pub fn with_room(keys: usize) -> Self {
+        Self::of_buckets(1 + 8 * keys / (5 * SLOTS))
+    }
+
+    fn of_buckets(count: usize) -> Self {
         Self {
-            buckets: vec![EMPTY],
+            buckets: vec![EMPTY; count],
             filled: 0,
         }
     }
-}
 
-impl Table {
     /// Where the search for `key` starts. It rises with the key, so growing copies in order.
     #[inline(always)]
     fn home(&self, key: u64) -> usize {
@@ -71,13 +74,18 @@ impl Table {
             if slot < SLOTS {
                 return (at, slot);
             }
-            at = (at + 1) & (self.buckets.len() - 1);
+            at = if at + 1 < self.buckets.len() {
+                at + 1
+            } else {
+                0
+            };
         }
     }
 
     #[inline(always)]
     pub fn prefetch(&self, key: u64) {
         prefetch(&self.buckets, self.home(key));
+        prefetch(&self.buckets, self.home(key) + 1);
     }
 
     /// The owner of `key`, perhaps marked as [`SHARED`], or [`NONE`].
@@ -89,18 +97,13 @@ impl Table {
 
     /// Enters keys with their owners.
     pub fn extend(&mut self, seeds: &[(u64, u32)]) {
-        for (key, _) in seeds.iter().take(LOOKAHEAD) {
-            self.prefetch(*key);
-        }
-        for (at, &(key, owner)) in seeds.iter().enumerate() {
-            if 4 * self.filled >= 3 * SLOTS * self.buckets.len() {
-                self.grow();
+        let enter = |table: &mut Self, &(key, owner): &(u64, u32)| {
+            if 4 * table.filled >= 3 * SLOTS * table.buckets.len() {
+                table.grow();
             }
-            if let Some((later, _)) = seeds.get(at + LOOKAHEAD) {
-                self.prefetch(*later);
-            }
-            self.enter(key, owner);
-        }
+            table.enter(key, owner);
+        };
+        in_bursts(self, seeds, |table, (key, _)| table.prefetch(*key), enter);
     }
 
     #[inline(always)]
@@ -119,10 +122,7 @@ impl Table {
     }
 
     fn grow(&mut self) {
-        let larger = Self {
-            buckets: vec![EMPTY; 2 * self.buckets.len()],
-            filled: 0,
-        };
+        let larger = Self::of_buckets(2 * self.buckets.len());
         for bucket in &std::mem::replace(self, larger).buckets {
             for slot in 0..bucket.filled as usize {
                 self.enter(bucket.key(slot), bucket.owners[slot]);
@@ -147,7 +147,7 @@ mod tests {
             _ => rng.u64(..3000).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 16,
         };
         let seeds: Vec<_> = (0..4000).map(|i| (key(), i % 3)).collect();
-        let (mut table, mut naive) = (Table::default(), HashMap::<_, BTreeSet<_>>::new());
+        let (mut table, mut naive) = (Table::with_room(9), HashMap::<_, BTreeSet<_>>::new());
         table.extend(&seeds);
         for (key, owner) in seeds {
             naive.entry(key).or_default().insert(owner);
