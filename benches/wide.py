@@ -82,7 +82,7 @@ def in_python(bench: Bench, label: str, **reads: object) -> None:
 
 
 def drawn(bench: Bench, rng: np.random.Generator) -> list[Genome]:
-    files = rng.choice(sorted(bench.folder.glob("genomes/*.fna.gz")), GENOMES, replace=False)
+    files = rng.choice(sorted(bench.genomes.glob("*.fna.gz")), GENOMES, replace=False)
     whole = ((file.name, read_fasta(file)) for file in files)
     cut = ((name, [s[: int(len(s) * bench.fraction)] for s in parts]) for name, parts in whole)
     return [Genome(name, parts, rng.uniform(*DEPTHS)) for name, parts in cut]
@@ -182,15 +182,15 @@ def tables(bench: Bench) -> None:
                 result.write(made.sheet.parent / "reads")
 
 
-def synthetic(rng: np.random.Generator) -> list[bytes]:
+def synthetic(rng: np.random.Generator, length: int) -> list[bytes]:
     """Genomes that each draw codons from a table of their own."""
     codons = np.array([[a, b, c] for a in b"ACGT" for b in b"ACGT" for c in b"ACGT"], np.uint8)
     usages = rng.dirichlet([3] * len(codons), SPECIES)
-    return [codons[rng.choice(64, SYNTHETIC_LENGTH // 3, p=usage)].tobytes() for usage in usages]
+    return [codons[rng.choice(64, length // 3, p=usage)].tobytes() for usage in usages]
 
 
 def many(bench: Bench) -> None:
-    sequences = synthetic(np.random.default_rng(bench.seed))
+    sequences = synthetic(np.random.default_rng(bench.seed), int(SYNTHETIC_LENGTH * bench.fraction))
     genomes = [Genome(str(n), [bases], SYNTHETIC_DEPTH) for n, bases in enumerate(sequences)]
     for count in (SPECIES // 10, SPECIES):
         with simulated(bench, genomes[:count], format="fasta", truth=False) as made:

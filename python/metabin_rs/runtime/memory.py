@@ -37,9 +37,10 @@ _OVERHEAD = 1.15
 _UNRETURNED = 1.5
 # For each base: the packed reads with their lengths.
 _STORE = 0.27
-# Spilling lowers the peak enough to repay its time: from so many bases on if the later stages are
-# the larger, and from so many whatever they need.
-_SPILLED_IF_SHALLOW, _ALWAYS_SPILLED = 5e8, 2e9
+# From so many bases on, a lower peak is worth a little time: on shallow samples, and on any.
+_LARGE_IF_SHALLOW, _LARGE = 5e8, 2e9
+# What is foreseen of the later stages can be so many times what they take.
+_FORESIGHT = 2
 # For each read: its overlaps; the first, smallest tiles with their links; and its tile and label.
 _BEST_OVERLAPS, _FIRST_TILES, _LABELS = 20, 18, 5
 # For each tile: its share of the graph, until that is known, and the stages' arrays.
@@ -51,9 +52,9 @@ _JOINING = 1.6
 _GROUP, _GROUP_PER_SAMPLE, _CANDIDATES = 1400, 48, 500
 # The fewest covered bases to a tile, thinly covered bases to a group, and tiles to a deep group.
 _TILE_BASES, _THIN_GROUP_BASES, _DEEP_GROUP_TILES = 100, 200, 20
-# For each base: the index in eight passes, and in as many as are bearable. Small inputs take as few
-# as two, which is a little faster; one is slower.
-_INDEX, _LEAST_INDEX, _SMALL_INDEX = 0.095, 0.03, 256 * _MB
+# For each base: the index in four passes, and in as many as are bearable. Small inputs take two,
+# which is a little faster; one is slower.
+_INDEX, _LEAST_INDEX, _SMALL_INDEX = 0.19, 0.03, 500 * _MB
 # For each base: the records of one sweep, likewise. Small inputs take one sweep.
 _RECORDS, _LEAST_RECORDS, _SMALL_RECORDS = 0.1, 0.02, 400 * _MB
 # No pass, sweep or section is worth making smaller.
@@ -212,8 +213,7 @@ class Plan:
     @property
     def spill_bases(self) -> bool:
         """Whether the bases go to a file once the reads are linked."""
-        shallow = self._later > self._overlaps + _wanted_index(self.bases)
-        return self.tight or self.bases > (_SPILLED_IF_SHALLOW if shallow else _ALWAYS_SPILLED)
+        return self.tight or self.bases > (_LARGE_IF_SHALLOW if self._shallow else _LARGE)
 
     @property
     def tight(self) -> bool:
@@ -225,7 +225,10 @@ class Plan:
 
     @property
     def index_bytes(self) -> int:
-        return _within(_wanted_index(self.bases), self._room - self._linking - self._overlaps)
+        """Where linking sets the peak of a large run, it takes twice the passes."""
+        halved = self.bases > _LARGE and not self._shallow
+        wanted = _wanted_index(self.bases) / (2 if halved else 1)
+        return _within(wanted, self._room - self._linking - self._overlaps)
 
     @property
     def record_bytes(self) -> int:
@@ -237,6 +240,12 @@ class Plan:
         """The parts in which a spilled store is read back: each has its reads' tiles, twice."""
         whole = self.store + 3 * _LABELS * self.reads
         return math.ceil(whole / _within(whole, self._room - self._later + _TILE * self.tiles / 2))
+
+    @property
+    def _shallow(self) -> bool:
+        """Whether the later stages will add more to the store than linking does."""
+        linking = _BEST_OVERLAPS * self.reads + _wanted_index(self.bases)
+        return self._later > _FORESIGHT * linking
 
     @property
     def _room(self) -> float:
@@ -288,7 +297,7 @@ def worker_index_bytes(bases: int, workers: list[tuple[int, int]]) -> int:
 
 
 def _wanted_index(bases: int) -> float:
-    return max(_INDEX * bases, min(4 * _INDEX * bases, _SMALL_INDEX))
+    return max(_INDEX * bases, min(2 * _INDEX * bases, _SMALL_INDEX))
 
 
 def _within(wanted: float, room: float) -> int:

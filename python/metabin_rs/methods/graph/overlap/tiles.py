@@ -92,6 +92,7 @@ class Tiles:
         for part in parts:
             counts += part
             del part
+        context.runtime.release_memory()  # or numpy's arrays would come on top of the sections
         return counts
 
     def seed_map_bytes(self, length: float, seeds: tuple[int, int]) -> int:
