@@ -111,12 +111,13 @@ pub fn for_each_batch(
 }
 
 /// The threads that may decompress `source`: its share by size among the lanes that are read with
-/// it, of as many as a quarter of the room holds.
+/// it, of as many as a quarter of the room holds. It has one at least if that holds one for each.
 fn helpers(source: &Source, beside: &[Lane], threads: usize, room: &Room) -> usize {
     let sources = beside.iter().flat_map(|lane| &lane.sources);
+    let (files, most) = (sources.clone().count(), room.bytes() / 4 / HELPER_BYTES);
     let total: u64 = sources.filter_map(|source| source.size).sum();
     let share = source.size.unwrap_or(0) as f64 / total.max(1) as f64;
-    (share * threads.min(room.bytes() / 4 / HELPER_BYTES) as f64).round() as usize
+    ((share * threads.min(most) as f64).round() as usize).max(usize::from(files <= most))
 }
 
 fn read<'a>(

@@ -1,6 +1,5 @@
 //! The one decoder: undoes whatever compression a file's first bytes show.
 
-mod bzip2_blocks;
 mod input;
 mod parallel;
 

@@ -1,4 +1,4 @@
-//! Decompresses one large gzip or bzip2 file on several threads.
+//! Decompresses one large gzip or bzip2 file faster, with more threads or more memory.
 //!
 //! The serial decoder reads the start of the file, and takes over again at anything unusual. So
 //! what is accepted, and every message, is the same with any number of threads.
@@ -6,7 +6,8 @@
 use std::fs::File;
 use std::io::{self, Read};
 
-use super::bzip2_blocks::Blocks;
+use mibz2::BzReader;
+
 use super::{Bytes, Kind, decompress, explain};
 use crate::control::Control;
 use crate::error::Result;
@@ -31,7 +32,7 @@ pub fn open<'a>(
     let serial = serial.map_err(|error| explain(source.name.display(), error))?;
     let kind = match Kind::of(&source.start()) {
         Some(Kind::Gzip) if helpers >= LEAST_GZIP_HELPERS => Kind::Gzip,
-        Some(Kind::Bzip2) if helpers > 1 => Kind::Bzip2,
+        Some(Kind::Bzip2) if helpers > 0 => Kind::Bzip2,
         _ => return Ok(serial),
     };
     Ok(Box::new(Helped {
@@ -65,12 +66,14 @@ struct Helped<'a> {
 }
 
 fn start(kind: Kind, file: File, helpers: usize, skipped: u64) -> io::Result<Bytes<'static>> {
-    let mut text: Bytes = if kind == Kind::Bzip2 {
-        Box::new(Blocks::new(file, helpers))
-    } else {
-        let decoder = rapidgzip_core::Decoder::builder().decoder_threads(helpers);
-        let decoder = decoder.build().map_err(io::Error::other)?;
-        Box::new(decoder.reader(file).map_err(io::Error::other)?)
+    let mut text: Bytes = match (kind, helpers) {
+        (Kind::Bzip2, 1) => Box::new(BzReader::new(file)),
+        (Kind::Bzip2, _) => Box::new(BzReader::parallel(file, helpers)),
+        _ => {
+            let decoder = rapidgzip_core::Decoder::builder().decoder_threads(helpers);
+            let decoder = decoder.build().map_err(io::Error::other)?;
+            Box::new(decoder.reader(file).map_err(io::Error::other)?)
+        }
     };
     skip(&mut text, skipped)?;
     Ok(text)
@@ -133,5 +136,23 @@ mod tests {
         let mut found = Vec::new();
         rest.read_to_end(&mut found).unwrap();
         assert!(found == text[1000..]);
+    }
+
+    #[test]
+    fn helpers_read_joined_bzip2_streams() {
+        let rng = &mut fastrand::Rng::with_seed(1);
+        let text: Vec<_> = (0..500_000).map(|_| rng.u8(..)).collect();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for part in [&text[..400_000], &[], &text[400_000..]] {
+            let mut encoder = bzip2::write::BzEncoder::new(&file, bzip2::Compression::fast());
+            encoder.write_all(part).unwrap();
+            encoder.finish().unwrap();
+        }
+        for helpers in [1, 3] {
+            let mut found = Vec::new();
+            let mut rest = start(Kind::Bzip2, file.reopen().unwrap(), helpers, 1000).unwrap();
+            rest.read_to_end(&mut found).unwrap();
+            assert!(found == text[1000..]);
+        }
     }
 }
