@@ -201,6 +201,10 @@ impl Node for Group {
 }
 
 /// The graph whose nodes are the tiles.
+#[allow(
+    clippy::needless_bitwise_bool,
+    reason = "a branch would be mispredicted"
+)]
 pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<Graph<Group>> {
     let scale = source.scale;
     let node = |id: usize| {
@@ -222,7 +226,7 @@ pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<G
             );
             let contested = |read: usize| u32::from(overlaps[read].rivalry > 0);
             let mut record = |from, to, payload| records.extend(Record::both(from, to, payload));
-            let tiled = |read: usize, _| own[read] != NONE;
+            let anywhere = |read: usize, _| own[read] != NONE;
             let outside = |read: usize, to| (own[read] != NONE) & (own[read] != to);
             for end in 0..2 {
                 let overlap = |best: &BestOverlaps| (best.score[end], best.overlap[end]);
@@ -242,7 +246,7 @@ pub fn between_tiles(source: Source, labels: &[u32], tiles: &[Mass]) -> Result<G
                     best.rival,
                 )
             };
-            for_each_offer(overlaps, labels, rival, tiled, |read, rivalry, to| {
+            for_each_offer(overlaps, labels, rival, anywhere, |read, rivalry, to| {
                 record(own[read], to, rivalry.min(MAX_RIVALRY).into());
             });
             if chunk.paired {

@@ -324,6 +324,10 @@ impl<N: Node> Graph<N> {
     }
 
     /// The new nodes `ids`, given each of their members as its label and its number.
+    #[allow(
+        clippy::needless_bitwise_bool,
+        reason = "a branch would be mispredicted"
+    )]
     fn gather(
         &self,
         ids: Range<usize>,

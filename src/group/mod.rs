@@ -6,6 +6,7 @@ pub mod evidence;
 pub mod features;
 pub mod forest;
 pub mod graph;
+mod masses;
 pub mod pairs;
 mod records;
 pub mod rings;

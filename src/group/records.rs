@@ -54,7 +54,9 @@ impl Records {
         for shift in (0..bits).step_by(DIGIT as usize) {
             let digit = |one: &Record| (key(one) >> shift) as usize % (1 << DIGIT);
             let (mut next, mut sum) = ([0_u32; 1 << DIGIT], 0);
-            from.iter().for_each(|one| next[digit(one)] += 1);
+            for one in &*from {
+                next[digit(one)] += 1;
+            }
             for count in &mut next {
                 sum += std::mem::replace(count, sum);
             }

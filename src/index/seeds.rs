@@ -10,7 +10,7 @@ use bytemuck::{Zeroable, cast};
 
 use super::syncmers::Verdicts;
 use super::{Entry, PARTITIONS, Sampler};
-use crate::cache::first;
+use crate::cache::{first, prefetch};
 use crate::simd::{apply, kernel};
 use crate::store::{Chunk, low_bits};
 
@@ -33,6 +33,9 @@ pub fn emit_seeds<F: FnMut(usize, Entry)>(
     for batch in (0..chunk.reads()).step_by(BATCH) {
         let reads = BATCH.min(chunk.reads() - batch);
         chunk.starts(batch, &mut starts[..=reads]);
+        for block in (starts[0] as usize / 64..=starts[reads] as usize / 64).step_by(4) {
+            prefetch(chunk.blocks(), block);
+        }
         let mut flawed = [false; BATCH];
         while let Some(position) = unknown.next_if(|next| *next < starts[reads] as usize) {
             flawed[starts[1..reads].partition_point(|start| *start as usize <= position)] = true;
