@@ -10,6 +10,7 @@ threads   on one thread, beside --threads
 cluster   on two one-thread Dask workers, beside -t 2
 memory    under a cap, beside none
 scale     on ten times the data, by more genomes and by more depth
+crowded   on `crowd` at four times its depth, beside its own
 deep      on genomes at up to 960x, beside ordinary depths
 start     --help and --version
 
@@ -138,9 +139,17 @@ def compared(*runs: Binned) -> str:
 
 def scale(bench: Bench) -> None:
     fifty, eight = bench.members("3c"), bench.members("quick-paper")
-    deeper = [[file, species, str(10 * float(depth))] for file, species, depth in eight]
     _growth(bench, "3c", {"every tenth genome": fifty[::10], "whole": fifty})
-    _growth(bench, "quick-paper", {"as it is": eight, "ten times as deep": deeper})
+    _growth(bench, "quick-paper", {"as it is": eight, "ten times as deep": _deeper(eight, 10)})
+
+
+def crowded(bench: Bench) -> None:
+    members = bench.members("crowd")
+    _growth(bench, "crowd", {"as it is": members, "four times as deep": _deeper(members, 4)})
+
+
+def _deeper(members: list[list[str]], factor: int) -> list[list[str]]:
+    return [[file, species, str(factor * float(depth))] for file, species, depth in members]
 
 
 def _growth(bench: Bench, name: str, sizes: dict[str, list[list[str]]]) -> None:
@@ -151,6 +160,8 @@ def _growth(bench: Bench, name: str, sizes: dict[str, list[list[str]]]) -> None:
         note = ""
         if small:
             note = f"{binned.bases / small.bases:.1f}x the data, {times(binned.cost, small)}"
+            used = binned.cost.processor_seconds / small.cost.processor_seconds
+            note += f", {used:.1f}x the processor time"
             note += f", {binned.cost.memory / small.cost.memory:.1f}x the memory"
         our_row(f"`{name}`, {size}", binned, note=note)
         small = binned
@@ -169,7 +180,8 @@ def start(_: Bench) -> None:
 
 
 COMPARISONS: dict[str, Callable[[Bench], None]] = {
-    f.__name__: f for f in (kmc, assembly, write, threads, cluster, memory, scale, deep, start)
+    f.__name__: f
+    for f in (kmc, assembly, write, threads, cluster, memory, scale, crowded, deep, start)
 }
 
 

@@ -4,10 +4,11 @@
 
 shapes    read lengths, sample counts, formats and sizes, on ten genomes drawn by the seed
 features  genomes, contigs, Hi-C and the other commands, on those genomes and on a tenth of one
-many      a thousand synthetic species, so shallow that they make a million groups
+many      a thousand shallow synthetic species and a tenth as many, also with their contigs
+samples   ten genomes in 100 samples, and in a tenth as many that are each as large
 tables    the outputs of 1,000 bins in 200 samples, and of a tenth as many of each
 
-Runs of `shapes` and `many` use `--labels-only`. Formats need pigz, zstd, bzip2 and xz.
+Runs of `shapes`, `many` and `samples` use `--labels-only`. Formats need pigz, zstd, bzip2 and xz.
 """
 
 import json
@@ -29,7 +30,8 @@ from metabin_rs.simulation import PROTOCOLS, Genome, HiC, Protocol, Simulation, 
 
 GENOMES, DEPTHS, SAMPLES = 10, (4, 20), 12
 SPECIES, SYNTHETIC_LENGTH, SYNTHETIC_DEPTH = 1_000, 1_000_000, 3.0
-BASES_PER_CONTACT = 100
+BASES_PER_CONTACT, CONTIG_LENGTH = 100, 2_000
+MANY_SAMPLES, SAMPLE_DEPTH = 100, 1.0
 MODERN = PROTOCOLS["modern"]
 COMPRESSORS = {
     "gzip": ("pigz", ".gz"),
@@ -159,10 +161,10 @@ def each_feature(bench: Bench, size: str, made: Simulation) -> None:
 def tables(bench: Bench) -> None:
     """The labels are drawn at random, since only the outputs are timed."""
     rng = np.random.default_rng(bench.seed)
-    for bins, samples in ((BINS // 10, TABLE_SAMPLES // 10), (BINS, TABLE_SAMPLES)):
+    for bins, count in ((BINS // 10, TABLE_SAMPLES // 10), (BINS, TABLE_SAMPLES)):
         length = 2 * MODERN.read_length * PAIRS_PER_BIN * bins
         genome = Genome(
-            "any", [rng.choice(np.frombuffer(b"ACGT", np.uint8), length).tobytes()], [1] * samples
+            "any", [rng.choice(np.frombuffer(b"ACGT", np.uint8), length).tobytes()], [1] * count
         )
         with simulated(bench, [genome]) as made, metabin_rs.Context(bench.threads) as context:
             lanes = metabin_rs.gather_lanes(samples=made.sheet)
@@ -175,7 +177,7 @@ def tables(bench: Bench) -> None:
                 mixture=np.zeros(bins),
                 alone=0,
             )
-            with timed(f"Tables and report of {bins:,} bins in {samples} samples"):
+            with timed(f"Tables and report of {bins:,} bins in {count} samples"):
                 result = metabin_rs.make_result(reads, binning, context)
                 result.write(made.sheet.parent / "tables", labels_only=True)
             with timed("The same, with the bins' reads", reads.store.bases):
@@ -199,10 +201,27 @@ def many(bench: Bench) -> None:
             for stage in summary["stages"]:
                 cost = Cost(stage["seconds"], stage["peak_memory"], stage["processor_seconds"])
                 row(f"Of that, {stage['name']}", 0, cost)
+            pieces = [
+                bases[at : at + CONTIG_LENGTH]
+                for bases in sequences[:count]
+                for at in range(0, len(bases), CONTIG_LENGTH)
+            ]
+            contigs = made.sheet.with_name("contigs.fa")
+            contigs.write_bytes(b"".join(b">%d\n%b\n" % piece for piece in enumerate(pieces)))
+            command(bench, f"The same, with {len(pieces):,} contigs", made, "--contigs", contigs)
+
+
+def samples(bench: Bench) -> None:
+    rng = np.random.default_rng(bench.seed)
+    genomes = drawn(bench, rng)
+    for count in (MANY_SAMPLES // 10, MANY_SAMPLES):
+        spread = [replace(g, depth=rng.exponential(SAMPLE_DEPTH, count).tolist()) for g in genomes]
+        with simulated(bench, spread) as made:
+            command(bench, f"{count} samples", made)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (shapes, features, many, tables)}
+    parts = {part.__name__: part for part in (shapes, features, many, samples, tables)}
     parser = harness.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()
