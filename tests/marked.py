@@ -31,7 +31,7 @@ def reverse_complement(bases):
 
 
 def spaced(genes, size):
-    """A contig for each gene, on either strand, padded with unknown codons to `size` bases in all."""
+    """A contig for each gene, on either strand, padded with unknown codons to `size` in all."""
     pads = [b"NCNA" * ((size // len(genes) - len(gene)) // 8) for gene in genes]
     contigs = [pad + gene + pad for gene, pad in zip(genes, pads, strict=True)]
     return [reverse_complement(contig) if i % 2 else contig for i, contig in enumerate(contigs)]
