@@ -66,7 +66,8 @@ pub fn contigs(mut graph: Graph, reads: &Reads, share: f64) -> Vec<Contig> {
 fn contig(pieces: &Pieces, chain: &Chain, share: f64) -> Option<Contig> {
     let ends = || chain.links.iter().map(|(end, _)| *end);
     let known: usize = ends().map(|end| pieces.seq(end).len()).sum();
-    if known < SHORTEST_CONTIG {
+    let parts = || ends().map(|end| &pieces.all[end as usize / 2]);
+    if known < SHORTEST_CONTIG + parts().map(|part| part.overhang).sum::<usize>() {
         return None;
     }
     let mut bases = Vec::with_capacity(known + GAP * (chain.links.len() - 1));
@@ -78,11 +79,10 @@ fn contig(pieces: &Pieces, chain: &Chain, share: f64) -> Option<Contig> {
         }
         pieces.seq(end).skip(skipped).spell(&mut bases);
     }
-    let mut parts = ends().map(|end| &pieces.all[end as usize / 2]);
     Some(Contig {
         bases,
-        depth: parts.clone().map(|part| part.weight).sum::<f64>() / known as f64 / share,
-        circular: parts.all(|part| part.circular),
+        depth: parts().map(|part| part.weight).sum::<f64>() / known as f64 / share,
+        circular: parts().all(|part| part.circular),
     })
 }
 
@@ -177,11 +177,12 @@ fn piece(graph: &Graph, coverage: &Coverage, route: &Route) -> Option<(Piece, i3
     let mut bases = Bases::default();
     bases.push(overhang(0).all().turned(true));
     let start = bases.all().len() as i32 - kept.start as i32;
-    bases.push(middle.all().slice(kept));
+    bases.push(middle.all().slice(kept.clone()));
     bases.push(overhang(1).all());
     let weigh = |strand: &Strand| coverage.depth(graph, *strand) * graph.kmers(*strand) as f64;
     let piece = Piece {
         weight: route.path.iter().map(weigh).sum::<f64>() / kmers as f64 * bases.all().len() as f64,
+        overhang: bases.all().len() - kept.len(),
         bases,
         open: [&backwards, &route.path].map(|path| graph.links(path[0] ^ 1).is_empty()),
         circular: route.circular,

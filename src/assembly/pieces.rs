@@ -7,6 +7,8 @@ pub type End = u32;
 
 pub struct Piece {
     pub bases: Bases,
+    /// How many of them lie in a repeat at either end, which other pieces have too.
+    pub overhang: usize,
     /// The bases of the bin's reads on it.
     pub weight: f64,
     /// For each [`End`], whether the reads run out there. Other ends lead into a repeat.
@@ -137,6 +139,10 @@ impl Pieces {
             }
             merged.all.push(Piece {
                 bases,
+                overhang: links
+                    .iter()
+                    .map(|l| self.all[l.0 as usize / 2].overhang)
+                    .sum(),
                 weight,
                 open: [last.0, links[0].0 ^ 1].map(|end| !closed && self.is_open(end)),
                 circular: closed || self.all[last.0 as usize / 2].circular,

@@ -94,8 +94,8 @@ impl Threads {
 
     pub fn new(graph: &Graph, paths: Paths, inserts: Inserts) -> Self {
         let numbered = |read: usize| (0..paths.reads[read].steps).map(move |at| (read as u32, at));
-        let all: Vec<(u32, u16)> = (0..paths.reads.len()).flat_map(numbered).collect();
-        let (visits, starts) = counting_sort(all.iter(), graph.nodes.len(), |&(read, at)| {
+        let all = (0..paths.reads.len()).flat_map(numbered);
+        let (visits, starts) = counting_sort(all, graph.nodes.len(), |(read, at)| {
             (
                 node_of(paths.of(read as usize)[at as usize].strand),
                 (read, at),
@@ -116,16 +116,18 @@ impl Threads {
     }
 
     /// What the fragments on `strand`, which starts at `place`, foretell of the walk after it.
+    /// `emit` says whether more is wanted.
     pub fn forecast(
         &self,
         graph: &Graph,
         strand: Strand,
         place: i64,
-        mut emit: impl FnMut(Forecast),
+        mut emit: impl FnMut(Forecast) -> bool,
     ) {
         let node = node_of(strand);
         let next_place = place + graph.kmers(strand) as i64;
         let visits = &self.visits[self.starts[node]..self.starts[node + 1]];
+        let mut wanted = true;
         for &(read, at) in visits.iter().take(Self::MOST_VISITS) {
             let (read, visit) = (read as usize, self.paths.of(read as usize)[at as usize]);
             let backward = visit.strand != strand;
@@ -148,7 +150,7 @@ impl Threads {
                     };
                     let offset = i64::from(step.offset);
                     if latest + offset >= next_place {
-                        emit(Forecast {
+                        wanted &= emit(Forecast {
                             fragment: read as u32 / 2,
                             from,
                             to: step.strand,
@@ -169,6 +171,9 @@ impl Threads {
                     true,
                     range.map(|insert| touching + i64::from(insert)),
                 );
+            }
+            if !wanted {
+                break;
             }
         }
     }

@@ -3,6 +3,8 @@
 //! A stretch is kept only if a walk back from its far side takes the same way. A repeat longer
 //! than the fragments, or one that has lost a flank to a gap, therefore ends the contig.
 
+use std::cell::Cell;
+
 use super::clean::{Copies, clean};
 use super::graph::{Graph, Strand, node_of, reverse_path};
 use super::kmers::K;
@@ -20,6 +22,10 @@ pub const MAJORITY: usize = 4;
 pub const DEEP: f32 = 10.0;
 /// The most nodes between two anchors.
 const MOST_STEPS: usize = 120;
+
+/// The forecasts that a route may weigh for each k-mer that it gains. A walk that needs more is lost
+/// among the copies of a repeat, and its time would grow with their square.
+const EFFORT_A_KMER: usize = 500;
 
 /// A contig, as a path.
 pub struct Route {
@@ -41,6 +47,7 @@ pub fn routes(graph: &Graph, threads: &Threads, read_length: usize) -> Vec<Route
         major,
         used: vec![false; graph.nodes.len()],
         depth,
+        effort: Cell::new(0),
     };
     let mut seeds: Vec<Strand> = graph.strands().step_by(2).collect();
     seeds.sort_by_cached_key(|seed| (!walks.is_single(*seed), !graph.kmers(*seed)));
@@ -68,6 +75,8 @@ struct Walks<'a> {
     used: Vec<bool>,
     /// That of one copy of what is being walked, which may be a plasmid.
     depth: f32,
+    /// The forecasts that the route may still weigh.
+    effort: Cell<usize>,
 }
 
 /// Where a walk is, and what lies ahead by the fragments behind it.
@@ -145,9 +154,15 @@ impl Walks<'_> {
         walk.forecasts
             .retain(|(forecast, _)| forecast.latest >= walk.place);
         if anchor {
-            let heed = |forecast| walk.forecasts.push((forecast, kmers >= FIRM));
-            self.threads.forecast(self.graph, strand, place, heed);
+            let most = walk.forecasts.len() + self.effort.get();
+            self.threads
+                .forecast(self.graph, strand, place, |forecast| {
+                    walk.forecasts.push((forecast, kmers >= FIRM));
+                    walk.forecasts.len() < most
+                });
         }
+        self.effort
+            .update(|left| left.saturating_sub(walk.forecasts.len()));
     }
 
     /// The way on, if there is but one, if the fragments agree on one, or if it hardly matters.
@@ -207,6 +222,8 @@ impl Walks<'_> {
     /// Lengthens `path` from anchor to anchor. Returns its overhang, or `None` if it is a circle.
     fn extend(&mut self, path: &mut Vec<Strand>) -> Option<(Vec<Strand>, usize)> {
         let mut walk = Walk::default();
+        let kmers: usize = path.iter().map(|strand| self.graph.kmers(*strand)).sum();
+        self.effort.set(EFFORT_A_KMER * kmers);
         let mut behind = 0;
         let near = path.iter().rev().take_while(|strand| {
             let within_reach = behind < self.threads.inserts.longest as usize;
@@ -223,6 +240,7 @@ impl Walks<'_> {
         // The path is sure up to `sure` nodes, which end at the place `sure_end`.
         let (mut sure, mut sure_end, mut shown) = (path.len(), walk.place, 0);
         while path.len() - sure < MOST_STEPS
+            && self.effort.get() > 0
             && let Some(choice) = self.choose(&walk)
         {
             let next = choice.to();
@@ -254,6 +272,7 @@ impl Walks<'_> {
     fn take(&mut self, strands: &[Strand]) {
         for strand in strands {
             self.used[node_of(*strand)] = true;
+            *self.effort.get_mut() += EFFORT_A_KMER * self.graph.kmers(*strand);
         }
     }
 
