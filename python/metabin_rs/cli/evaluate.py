@@ -79,7 +79,7 @@ def describe(scores: Scores, unit: str, *more: str) -> str:
             f"F1 {scores.f1:.4f}",
             f"Fowlkes-Mallows {scores.fowlkes_mallows:.4f}, Rand {scores.rand:.4f}, "
             f"ARI {scores.ari:.4f}, NMI {scores.nmi:.4f} (unbinned: {scores.unbinned_counted_as})",
-            f"Bins: {_classes(scores.classes)}",
+            f"Bins, against the truth: {_classes(scores.classes)}",
             *more,
             "",
             *_species_table(scores, unit),
