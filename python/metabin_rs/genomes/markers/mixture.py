@@ -42,7 +42,7 @@ def foreign_share(
         for side in (apart, ~apart)
     )
     shared = np.count_nonzero((theirs & ours)[doubled])
-    by_chance = np.count_nonzero(theirs * weights) * (weights @ ours)
+    by_chance = float(np.count_nonzero(theirs * weights) * (weights @ ours))
     if shared < max(FEWEST_SHARED, LEAST_OF_CHANCE * by_chance):
         return 0
     bases = min(lengths[apart].sum(), MOST_BASES_A_SET * (weights @ theirs))
