@@ -183,7 +183,7 @@ def tally(
     samples: int,
 ) -> NDArray[np.uint64]: ...
 def merge_fragments(
-    runtime: Runtime, store: Store, rules: Rules, margin: float, index_bytes: int
+    runtime: Runtime, store: Store, rules: Rules, margin: float, need: Callable[[int, int], int]
 ) -> tuple[NDArray[np.int32], NDArray[np.float64], NDArray[np.float64], float]: ...
 def nearest_by_footrule(
     runtime: Runtime, ranks: NDArray[np.uint8], centres: NDArray[np.uint8]

@@ -78,17 +78,24 @@ pub struct Groups {
 /// Replaces each item's root, which is an item too, by the number of its group, and returns the
 /// groups' holdings. The largest comes first, and ties go by the groups' first items.
 pub(super) fn renumber(roots: &mut [u32], holdings: &[Holding]) -> Vec<Holding> {
+    let is_root = |(item, root): &(u32, &u32)| item == *root;
+    let mut kept = Vec::with_capacity((0..).zip(&*roots).filter(is_root).count());
     let mut seen = vec![false; roots.len()];
-    let is_new = |root: &&u32| !std::mem::replace(&mut seen[**root as usize], true);
-    let with_holding = |root: &u32| (*root, holdings[*root as usize]);
-    let mut kept: Vec<_> = roots.iter().filter(is_new).map(with_holding).collect();
-    kept.par_sort_by_key(|(_, holding)| Reverse(holding.seeds));
+    for (item, root) in (0_u32..).zip(&*roots) {
+        if !std::mem::replace(&mut seen[*root as usize], true) {
+            kept.push((Reverse(holdings[*root as usize].seeds), item, *root));
+        }
+    }
+    drop(seen);
+    kept.par_sort_unstable();
     let mut numbers = vec![0; roots.len()];
-    for (number, (root, _)) in (0..).zip(&kept) {
+    for (number, (_, _, root)) in (0..).zip(&kept) {
         numbers[*root as usize] = number;
     }
     relabel(roots, &numbers);
-    kept.iter().map(|(_, holding)| *holding).collect()
+    // The two are of one size, so the holdings take the place of `kept`.
+    let holding = |(_, _, root)| holdings[root as usize];
+    kept.into_iter().map(holding).collect()
 }
 
 impl Grouping {

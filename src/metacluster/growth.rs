@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::groups::{Grouping, Holding, Scale, renumber};
 use super::holders::{Address, SharedSeed, SharedSeeds};
 use super::pileups::Pileups;
+use super::shelf::Shelf;
 use crate::control::Control;
 use crate::error::Result;
 use crate::group::forest::relabel;
@@ -30,6 +31,9 @@ const MARGIN_PER_SEED: f64 = 0.1;
 const WEIGHT_UNIT: f64 = (1_u64 << 40) as f64;
 /// How many seeds ahead they are fetched into the cache.
 const LOOKAHEAD: usize = 12;
+/// The most that a round adds for each group: its owner, mean, first address and choice, and that
+/// choice again while the threads' lists are joined.
+const GROUP_BYTES: usize = 4 + 8 + 8 + 2 * 16;
 
 /// When groups that share seeds merge.
 #[derive(Clone, Copy, Debug)]
@@ -72,10 +76,16 @@ impl GrowthRule {
         self.scale.size(a) * self.scale.size(b) <= self.limit * self.limit
     }
 
+    /// About the most bytes that [`Self::grow`] will add to those of its arguments.
+    pub fn foresee_bytes(grouping: &Grouping, pileups: &Pileups) -> usize {
+        let seeds = SharedSeeds::foresee_bytes(&pileups.shelves, &grouping.labels);
+        let freed = pileups.shelves.iter().map(Shelf::bytes).sum();
+        (seeds + GROUP_BYTES * grouping.holdings.len()).saturating_sub(freed)
+    }
+
     /// Merges in rounds until no group can. Returns the share of seeds that are then common.
     pub fn grow(self, grouping: &mut Grouping, pileups: Pileups, control: &Control) -> Result<f64> {
-        let mut seeds = SharedSeeds::collect(&pileups, &grouping.labels, control)?;
-        drop(pileups);
+        let mut seeds = SharedSeeds::collect(pileups.shelves, &grouping.labels, control)?;
         let mut owners: Vec<_> = (0..grouping.holdings.len() as u32).collect();
         loop {
             let round = Round::new(self, &seeds, &grouping.holdings);

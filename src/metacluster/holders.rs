@@ -2,17 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::pileups::{Pileup, Pileups};
-use crate::cache::prefetch;
+use super::shelf::{Shelf, Span};
+use crate::cache::{exact, prefetch};
 use crate::control::Control;
 use crate::counting_sort::counting_sort;
 use crate::error::Result;
 
-/// The pileups that make one page. It changes no result.
-const PAGE: usize = 1 << 14;
-/// How many pileups ahead their fragments' labels are fetched into the cache.
-const LOOKAHEAD: usize = 4;
-
+/// The holders of one seed in so many are counted, to foresee their memory.
+const CENSUS: usize = 64;
 /// Errors break a chain of overlaps every few hundred reads, so one this long counts as unbroken.
 const LONG_CHAIN: u32 = 64;
 
@@ -45,6 +42,25 @@ pub(super) struct Address {
 struct Page(Vec<Holder>);
 
 impl Page {
+    /// The shared ones among some `seeds` of a shelf. `labels` has each fragment's group.
+    fn of(shelf: &Shelf, seeds: impl Iterator<Item = Span>, labels: &[u32]) -> Self {
+        let (mut page, mut holders, mut chains) = (Self::default(), Vec::new(), Vec::new());
+        for span in seeds {
+            let longest = longest_chain(&shelf.steps[span.range()], &mut chains);
+            let reads = shelf.look_up(span, labels).zip(&chains);
+            holders.clear();
+            holders.extend(reads.map(|(group, [chain, _])| Holder {
+                group: *group,
+                reads: 1,
+                overlapping: u16::from(
+                    *chain == longest || chains[*chain as usize][1] >= LONG_CHAIN,
+                ),
+            }));
+            page.push(span.length, &mut holders);
+        }
+        Self(exact(&page.0))
+    }
+
     /// Adds a seed unless it has a single group. `holders` may name a group several times.
     fn push(&mut self, frequency: u32, holders: &mut Vec<Holder>) {
         if holders
@@ -112,32 +128,25 @@ fn longest_chain(steps: &[u8], chains: &mut Vec<[u32; 2]>) -> u32 {
 pub(super) struct SharedSeeds(Vec<Page>);
 
 impl SharedSeeds {
-    /// `labels` has each fragment's group.
-    pub fn collect(pileups: &Pileups, labels: &[u32], control: &Control) -> Result<Self> {
-        let page = |batch: &[Pileup]| {
-            let (mut page, mut holders, mut chains) = (Page::default(), Vec::new(), Vec::new());
-            for (at, pileup) in batch.iter().enumerate() {
-                pileups.look_ahead(&batch[at..], LOOKAHEAD, labels);
-                if pileup.is_error() {
-                    continue;
-                }
-                let longest = longest_chain(pileups.steps(pileup), &mut chains);
-                let reads = pileups.fragments(pileup).iter().zip(&chains);
-                holders.clear();
-                holders.extend(reads.map(|(fragment, [chain, _])| Holder {
-                    group: labels[*fragment as usize],
-                    reads: 1,
-                    overlapping: u16::from(
-                        *chain == longest || chains[*chain as usize][1] >= LONG_CHAIN,
-                    ),
-                }));
-                page.push(pileup.frequency, &mut holders);
-            }
-            page.0.shrink_to_fit();
-            control.advance(batch.len() as u64).map(|()| page)
+    /// About the bytes that the seeds and their addresses will take.
+    pub fn foresee_bytes(shelves: &[Shelf], labels: &[u32]) -> usize {
+        let bytes = |(number, shelf): (usize, &Shelf)| {
+            let sample = shelf.true_seeds.iter().copied().skip(number % CENSUS);
+            let page = Page::of(shelf, sample.step_by(CENSUS), labels);
+            let addresses = page.0.len() - 2 * page.seeds().count();
+            size_of_val(&*page.0) + addresses * size_of::<Address>()
         };
-        control.expect(pileups.order.len() as u64);
-        let pages = pileups.order.par_chunks(PAGE).map(page);
+        CENSUS * shelves.par_iter().enumerate().map(bytes).sum::<usize>()
+    }
+
+    /// Turns each shelf into a page, and frees it. `labels` has each fragment's group.
+    pub fn collect(shelves: Vec<Shelf>, labels: &[u32], control: &Control) -> Result<Self> {
+        let page = |shelf: Shelf| {
+            let page = Page::of(&shelf, shelf.true_seeds.iter().copied(), labels);
+            control.advance(1).map(|()| page)
+        };
+        control.expect(shelves.len() as u64);
+        let pages = shelves.into_par_iter().map(page);
         Ok(Self(pages.collect::<Result<_>>()?))
     }
 

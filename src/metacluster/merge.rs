@@ -47,6 +47,10 @@ impl Forest {
 }
 
 impl MergeRule {
+    /// The most that merging holds for each fragment: its holding and label, and if it stays alone,
+    /// its group's holding and number.
+    pub const FRAGMENT_BYTES: usize = 2 * (size_of::<Holding>() + size_of::<u32>());
+
     fn allows(&self, a: Holding, b: Holding, frequency: u32) -> bool {
         let frequency = f64::from(frequency);
         let mean = |group: Holding| group.mean_frequency().unwrap_or(frequency);
@@ -92,6 +96,7 @@ impl MergeRule {
             }
             control.advance(batch.len() as u64)?;
         }
+        pileups.order = Vec::new();
         let roots = (0..holdings.len() as u32).into_par_iter();
         let mut labels: Vec<_> = roots.map(|fragment| forest.root(fragment)).collect();
         drop(forest);

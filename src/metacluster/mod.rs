@@ -8,9 +8,11 @@ mod holders;
 mod merge;
 mod overlap;
 mod pileups;
+mod shelf;
 
 pub use groups::{Grouping, Groups, LONE, SHARE_UNIT, Scale};
 pub use growth::{GrowthRule, PARTNERS};
 pub use merge::MergeRule;
 pub use overlap::OverlapRule;
-pub use pileups::{LOOKBACK, Pileups};
+pub use pileups::Pileups;
+pub use shelf::LOOKBACK;

@@ -1,7 +1,7 @@
 //! Decides whether two reads that share a seed share a w-mer, and agree wherever they overlap.
 
 use crate::index::Entry;
-use crate::store::{Chunk, Planes, Store, low_bits};
+use crate::store::{Place, Planes, low_bits};
 
 /// What two reads must have in common for their groups to merge.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,9 @@ pub struct OverlapRule {
 
 /// A read laid on its seed's strand. Side 0 runs outward before the seed, and side 1 after it.
 pub(super) struct Placed<'a> {
-    chunk: &'a Chunk,
+    blocks: &'a [Planes],
+    /// The first and last of them that hold the read.
+    ends: [usize; 2],
     /// The positions at which the seed starts and ends.
     seed: [usize; 2],
     reverse: bool,
@@ -23,30 +25,27 @@ pub(super) struct Placed<'a> {
     reach: [usize; 2],
     /// The first word of each side, which is all that most reads have.
     near: [Planes; 2],
-    pub fragment: u32,
 }
 
 impl<'a> Placed<'a> {
     #[inline(always)]
-    pub fn new(store: &'a Store, entry: Entry, seed_length: usize) -> Self {
-        let (index, read) = store.locate(entry.read);
-        let chunk = &store.chunks()[index];
-        let span = chunk.span(read);
+    pub fn new(place: &Place<'a>, entry: Entry, seed_length: usize) -> Self {
+        let span = place.span();
         let start = span.start + entry.offset(span.len(), seed_length);
         let mut placed = Self {
-            chunk,
+            blocks: place.chunk.blocks(),
+            ends: [span.start / 64, (span.end - 1) / 64],
             seed: [start, start + seed_length],
             reverse: entry.reverse(),
             reach: [entry.before(), span.len() - seed_length - entry.before()],
             near: [Planes::default(); 2],
-            fragment: (store.fragments_of(index).start + (read >> u8::from(chunk.paired))) as u32,
         };
         placed.near = [placed.flank(0, 0), placed.flank(1, 0)];
         placed
     }
 
     /// The 64 bases from `distance` outward on one side. Those before the seed are complemented,
-    /// so that both strands give the same word.
+    /// so that both strands give the same word. Those beyond the read are rubbish.
     #[inline(always)]
     fn flank(&self, side: usize, distance: usize) -> Planes {
         let onward = (side == 1) != self.reverse;
@@ -54,9 +53,10 @@ impl<'a> Placed<'a> {
             self.seed[1] + distance,
             self.seed[0].wrapping_sub(distance + 64),
         );
-        let planes = self
-            .chunk
-            .planes(std::hint::select_unpredictable(onward, ahead, behind));
+        let position = std::hint::select_unpredictable(onward, ahead, behind);
+        // Only the read's own blocks have been fetched into the cache.
+        let block = |at: usize| self.blocks[at.max(self.ends[0]).min(self.ends[1])];
+        let planes = block(position / 64).joined(block(position / 64 + 1), position % 64);
         std::hint::select_unpredictable(onward, planes, planes.reverse_complement())
     }
 }

@@ -1,5 +1,7 @@
 //! The published method's inner loops. Python's bounds arrive as tables.
 
+use std::ops::RangeInclusive;
+
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
@@ -9,6 +11,10 @@ use crate::error::Error;
 use crate::index::Sampler;
 use crate::metacluster::{GrowthRule, MergeRule, OverlapRule, Pileups, Scale, footrule};
 use crate::profile::rmers::{self, Plan};
+
+/// A smaller index is not worth a pass over the reads. A larger one saves no time: its pages cost
+/// more to touch than the passes that it spares.
+const INDEX_BYTES: RangeInclusive<usize> = 16 << 20..=512 << 20;
 
 type Array<'py, T> = Bound<'py, PyArray1<T>>;
 type Merged<'py> = (Array<'py, i32>, Array<'py, f64>, Array<'py, f64>, f64);
@@ -31,6 +37,8 @@ pub struct Rules {
 
 /// Phase 1: each fragment's group, each group's size and mean seed frequency, and the share of
 /// seeds that two groups have in common.
+///
+/// Before each large step it calls `need(least, wanted)`, for the bytes that the step may add.
 #[pyfunction]
 pub fn merge_fragments<'py>(
     py: Python<'py>,
@@ -38,7 +46,7 @@ pub fn merge_fragments<'py>(
     store: &PyStore,
     rules: Rules,
     margin: f64,
-    index_bytes: usize,
+    need: &Bound<'py, PyAny>,
 ) -> PyResult<Merged<'py>> {
     let sampler = Sampler::new(rules.seed_length, rules.radius)?;
     let overlap = OverlapRule {
@@ -62,11 +70,24 @@ pub fn merge_fragments<'py>(
         means: rules.means,
         scale,
     };
-    let (groups, common) = runtime.run(py, |control| {
+    let store = &store.0;
+    let need = |least: usize, wanted: usize| need.call1((least, wanted))?.extract::<usize>();
+    let held = runtime.run(py, |control| {
+        Pileups::foresee_bytes(store, sampler, control)
+    })?;
+    // The index is gone before the fragments merge, so it may take their room.
+    let merging = (MergeRule::FRAGMENT_BYTES * store.fragments()).max(*INDEX_BYTES.start());
+    let room = need(held + merging, held + INDEX_BYTES.end())? - held;
+    let index_bytes = room.min(*INDEX_BYTES.end());
+    let (pileups, mut grouping, growing) = runtime.run(py, |control| {
         let solid = &rules.solid;
-        let mut pileups =
-            Pileups::collect(&store.0, sampler, overlap, solid, index_bytes, control)?;
-        let mut grouping = bound.merge(&mut pileups, control)?;
+        let mut pileups = Pileups::collect(store, sampler, overlap, solid, index_bytes, control)?;
+        let grouping = bound.merge(&mut pileups, control)?;
+        let growing = GrowthRule::foresee_bytes(&grouping, &pileups);
+        Ok((pileups, grouping, growing))
+    })?;
+    need(growing, 0)?;
+    let (groups, common) = runtime.run(py, |control| {
         let common = growth.grow(&mut grouping, pileups, control)?;
         Ok((grouping.finish(scale), common))
     })?;

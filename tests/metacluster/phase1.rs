@@ -249,3 +249,16 @@ fn groups_depend_on_neither_threads_nor_memory() {
     assert!(one.1.sizes.len() > 2);
     assert_eq!(one, many);
 }
+
+#[test]
+fn a_census_foresees_the_bytes_of_the_pileups() {
+    let (sampler, control) = (Sampler::new(SEED, 0).unwrap(), Control::default());
+    let (mut foreseen, mut naive) = (0, 0);
+    for seed in 0..8 {
+        let (store, reads) = community(&mut Rng::with_seed(seed), b"ACGT");
+        foreseen += Pileups::foresee_bytes(&store, sampler, &control).unwrap();
+        let entries = reads.iter().map(|(text, _)| text.windows(SEED).len());
+        naive += 5 * entries.sum::<usize>() + 32 * naive_pileups(&reads).len();
+    }
+    assert!(foreseen.abs_diff(naive) < naive / 10, "{foreseen}, {naive}");
+}

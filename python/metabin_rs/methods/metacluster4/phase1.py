@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,15 +41,6 @@ _EVEN_SIZE = 2000
 _FULL_SPAN = 200
 # A pair, with the gap between its mates, spans about four times the positions of one read.
 _PAIR_SPAN = 4
-# Each entry has a fragment and a step, and later a share of the seeds that groups have in common.
-# Each pileup has a header, twice over while they are gathered.
-_ENTRY_BYTES, _PILEUP_BYTES = 8, 48
-# The smallest index that is worth a pass over the reads.
-_LEAST_INDEX_BYTES = 16 << 20
-# A larger index saves no time: its pages cost more to touch than the passes that it spares.
-_MOST_INDEX_BYTES = 512 << 20
-# A fragment's counters, parent and label, and its group's while those are sorted.
-_FRAGMENT_BYTES = 48
 
 
 @dataclass(frozen=True)
@@ -127,17 +119,6 @@ def choose_rules(library: Library, options: Options) -> Rules:
     )
 
 
-def _index_bytes(store: _core.Store, context: Context, library: Library, rules: Rules) -> int:
-    """The memory left for the index, beside the reads and their verified overlaps."""
-    windows = max(store.bases - store.reads * (rules.seed_length - 1), 0)
-    entries = windows / (2 * rules.radius + 1)
-    depth = min(library.depth, bounds.DESIGN_DEPTH)
-    pileups = entries / max(depth * _seeds_per_depth(rules.seed_length, library), 2)
-    held = int(store.fragments * _FRAGMENT_BYTES + entries * _ENTRY_BYTES + pileups * _PILEUP_BYTES)
-    work = "grouping these reads by metacluster4"
-    return context.need(work, held + _LEAST_INDEX_BYTES, held + _MOST_INDEX_BYTES) - held
-
-
 def _margin(store: _core.Store, library: Library, rules: Rules) -> float:
     """How far the weight for a merge must top that against it."""
     paired = store.reads / max(store.fragments, 1) - 1
@@ -149,9 +130,7 @@ def group_reads(store: _core.Store, context: Context, library: Library, rules: R
     """Merge fragments by their rarest shared w-mers, then the groups by all that they share."""
     runtime = context.runtime
     store.restore(runtime)  # an earlier run on these reads may have spilled them
-    index_bytes = _index_bytes(store, context, library, rules)
+    need = partial(context.need, "grouping these reads by metacluster4")
     margin = _margin(store, library, rules)
-    labels, size, frequency, common = _core.merge_fragments(
-        runtime, store, rules, margin, index_bytes
-    )
+    labels, size, frequency, common = _core.merge_fragments(runtime, store, rules, margin, need)
     return Groups(labels, size, frequency / _seeds_per_depth(rules.seed_length, library), common)

@@ -14,6 +14,8 @@ from .phase1 import Groups
 _DEEPEST = 1 << 14
 # Each thread counts one group at a time, in three slots of eight bytes for each r-mer.
 _RMER_BYTES = 24
+# Each read is listed under its group. A group has its plan, its list and two copies of its profile.
+_READ_BYTES, _GROUP_BYTES = 4, 1250
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ def profile_groups(
     # Eq. 11 takes every error to be new, but at great depth they run through the 3r variants.
     expected = np.minimum(expected, size * (1 + 3 * r))
     tables = _RMER_BYTES * int(np.sort(expected)[-context.threads :].sum())
-    context.need(f"profiling on {context.threads} threads", tables)
+    lists = _READ_BYTES * store.reads + _GROUP_BYTES * len(size)
+    context.need(f"profiling {len(size)} groups on {context.threads} threads", tables + lists)
     coverages = np.arange(_DEEPEST)
     used = set(np.unique(r).tolist())
     thresholds: list[list[int]] = [
