@@ -32,10 +32,10 @@ from metabin_rs.methods.metacluster4.kmeans import pooled
 from metabin_rs.runtime.context import Stage
 from metabin_rs.simulation import Genome, read_fasta, simulate
 
-COLUMNS = ("Groups", "Their precision", "Removed", "Bins", "Precision / sensitivity")
+COLUMNS = ("Groups", "Their precision", "Removed", "Unplaced", "Bins", "Precision / sensitivity")
 PUBLISHED = {
-    "3b": (3077, 0.9760, "2.43%", 9, "0.911 / 0.847"),
-    "3c": (11441, 0.9777, "2.09%", 51, "0.803 / 0.858"),
+    "3b": (3077, 0.9760, "2.43%", "", 9, "0.911 / 0.847"),
+    "3c": (11441, 0.9777, "2.09%", "", 51, "0.803 / 0.858"),
 }
 PUBLISHED_SPECIES = {10: 16, 15: 18, 20: 28, 25: 37, 30: 37, 35: 46, 40: 47}
 DEPTH, CONTIG, GENOME_PAIRS = 15, 8000, 200
@@ -45,13 +45,13 @@ DEPTH, CONTIG, GENOME_PAIRS = 15, 8000, 200
 class Outcome:
     cells: tuple[object, ...]
     """Under `COLUMNS`."""
-    ceiling: str
-    """The scores if each group went to the nearest of the true species' centres."""
+    ceiling: tuple[str, str]
+    """The scores if each group went to the nearest true centre, and the bins' F1 less theirs."""
     stages: list[Stage]
 
 
-def run_phases(data: Dataset, threads: int) -> Outcome:
-    with Context(threads) as context:
+def run_phases(data: Dataset, threads: int, memory: str | None) -> Outcome:
+    with Context(threads, memory) as context:
         first, second = zip(*data.samples, strict=True)
         with context.stage("read"):
             lanes = gather_lanes(r1=first, r2=second)
@@ -65,6 +65,7 @@ def run_phases(data: Dataset, threads: int) -> Outcome:
             profiles = mc4.profile_groups(store, context, estimate, groups)
         with context.stage("phase 3"):
             bins = mc4.cluster_groups(profiles, context).labels
+        stages = context.stages
 
     names = read_table(data.truth, "species")["species"].combine_chunks()
     truth = names.dictionary_encode().indices.to_numpy()
@@ -76,34 +77,37 @@ def run_phases(data: Dataset, threads: int) -> Outcome:
     with Context(threads) as context:
         ideal, _ = nearest(rank(profiles.counts), centres, context)
 
-    def scores(labels: np.ndarray) -> str:
-        found = evaluate(truth, np.append(labels, -1)[groups.labels])
-        return f"{found.precision:.3f} / {found.sensitivity:.3f}"
-
+    found, best = (evaluate(truth, np.append(each, -1)[groups.labels]) for each in (bins, ideal))
+    ours, ceiling = (f"{each.precision:.3f} / {each.sensitivity:.3f}" for each in (found, best))
     purity, removed = table.max(axis=1).sum() / table.sum(), 1 - table.sum() / len(truth)
+    unplaced = table[bins < 0].sum() / len(truth)
     return Outcome(
-        (len(bins), f"{purity:.4f}", f"{removed:.2%}", bins.max() + 1, scores(bins)),
-        scores(ideal),
-        context.stages,
+        (len(bins), f"{purity:.3f}", f"{removed:.2%}", f"{unplaced:.1%}", bins.max() + 1, ours),
+        (ceiling, f"{found.f1 - best.f1:+.3f}"),
+        stages,
     )
 
 
-def phases(bench: Bench, communities: list[str]) -> None:
-    print_header("Community", *COLUMNS, "With the true centres")
+def phases(bench: Bench, communities: list[str], memory: str | None) -> None:
+    print_header("Community", *COLUMNS, "With the true centres", "F1 against theirs")
     costs = {}
     for name in communities:
         # A process of its own gives each run its own peak memory.
         fresh = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         with bench.dataset(name) as data, fresh:
-            outcome = fresh.submit(run_phases, data, bench.threads).result()
-        print_row(f"`{name}`", *outcome.cells, outcome.ceiling)
+            outcome = fresh.submit(run_phases, data, bench.threads, memory).result()
+        print_row(f"`{name}`", *outcome.cells, *outcome.ceiling)
         if name in PUBLISHED:
-            print_row(f"`{name}`, the paper", *PUBLISHED[name], "")
+            print_row(f"`{name}`, the paper", *PUBLISHED[name], "", "")
         costs[name] = outcome.stages
     print()
-    print_header("Seconds, peak GB so far", *(stage.name for stage in costs[communities[0]]))
+    print_header(
+        "Processor seconds, peak GB so far", *(stage.name for stage in costs[communities[0]])
+    )
     for name, stages in costs.items():
-        print_row(f"`{name}`", *(f"{s.seconds:.1f}, {s.peak_memory / 1e9:.2f}" for s in stages))
+        print_row(
+            f"`{name}`", *(f"{s.processor_seconds:.1f}, {s.peak_memory / 1e9:.2f}" for s in stages)
+        )
 
 
 def genera(bench: Bench) -> list[list[tuple[str, str]]]:
@@ -184,6 +188,7 @@ def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--communities", nargs="+", default=list(PUBLISHED), help="for phases")
+    parser.add_argument("--memory", help="a cap for phases, such as 4G")
     counts = list(PUBLISHED_SPECIES)
     parser.add_argument("--species", nargs="+", type=int, choices=counts, default=counts)
     args = parser.parse_args()
@@ -192,7 +197,7 @@ def main() -> None:
         if not bench.community(name).exists():
             parser.error(f"there is no {bench.community(name)}")
     if "phases" in args.only:
-        phases(bench, args.communities)
+        phases(bench, args.communities, args.memory)
         print()
     if "species" in args.only:
         species_counts(bench, args.species)

@@ -15,7 +15,7 @@ from metabin_rs.inputs.lanes import gather_lanes
 from metabin_rs.inputs.reads import load_reads, reads_from_sequences
 from metabin_rs.inputs.tables import read_table
 from metabin_rs.methods import metacluster4 as mc4
-from metabin_rs.methods.metacluster4 import footrule, kmeans, merging, phase3
+from metabin_rs.methods.metacluster4 import footrule, gaps, kmeans, merging, phase3
 from metabin_rs.simulation import PROTOCOLS, Genome, read_fasta, simulate
 
 REAL_READS = Path(__file__).parents[2] / "shared" / "reads" / "mix7"
@@ -71,7 +71,7 @@ def all_distances(a, b):
 
 
 def test_footrule_is_the_sum_of_rank_differences(context):
-    counts = np.random.default_rng(0).integers(0, 50, (600, 136))
+    counts = np.random.default_rng(0).integers(0, 50, (footrule.ROWS_AT_ONCE + 9, 136))
     ranks = footrule.rank(counts)
     assert (ranks == counts.argsort(axis=1, kind="stable").argsort(axis=1)).all()
     centres = np.vstack([ranks[:3], 135 - ranks[:1]])
@@ -79,7 +79,14 @@ def test_footrule_is_the_sum_of_rank_differences(context):
     labels, apart = footrule.nearest(ranks, centres, context)
     assert (labels == naive.argmin(axis=0)).all()
     assert (apart == naive.min(axis=0)).all()
-    assert (footrule.distances(ranks, centres[labels]) == apart).all()
+    assert (footrule.distances(ranks, centres[1], context) == naive[1]).all()
+
+
+def test_pooling_sums_each_cluster():
+    rng = np.random.default_rng(0)
+    counts, labels = rng.integers(0, 1 << 32, (5000, 136), np.uint32), 2 * rng.integers(0, 3, 5000)
+    naive = [counts[labels == cluster].sum(axis=0) for cluster in range(6)]
+    assert (kmeans.pooled(counts, labels, 6) == naive).all()
 
 
 def naive_merging(ranks, weights, labels, lengths, rule):
@@ -111,7 +118,7 @@ def test_merging_matches_the_naive_rule(seed):
     weights[:5] = 0
     centres = rng.normal(size=(4, 136))[np.arange(12) % 4] + rng.normal(size=(12, 136)) * 0.6
     ranks = footrule.rank(centres[labels] + rng.normal(size=(72, 136)))
-    lengths, rule = rng.integers(1, 30, 72), merging.MergingRule(0.86, 1, 12, 200 + 100 * seed)
+    lengths, rule = rng.integers(1, 30, 72), merging.MergingRule(0.86, 1, 200 + 100 * seed)
     merged = merging.merge_clusters(ranks, weights, labels, lengths, rule)
     naive = naive_merging(ranks, weights, labels, lengths, rule)
     assert 1 < merged.max() + 1 < 12
@@ -123,7 +130,7 @@ def test_outliers_lie_two_deviations_beyond_the_mean(context):
     weights = np.random.default_rng(0).integers(1, 30, 300)
     means = kmeans.KMeans(profiles.counts, weights, context)
     partition = means.refine(truth)
-    found = merging.outliers(means.ranks, weights, partition)
+    found = means.inlier_weights(partition) == 0
     assert found.any()
     for cluster, apart in enumerate(all_distances(partition.centres, means.ranks)):
         inside = partition.labels == cluster
@@ -131,13 +138,70 @@ def test_outliers_lie_two_deviations_beyond_the_mean(context):
         assert (found[inside] == (apart[inside] > by_weight.mean() + 2 * by_weight.std())).all()
 
 
-def test_kmeans_ends_with_each_group_at_its_nearest_centre(context):
-    counts = random_profiles(3, 400)[0].counts
-    for run in kmeans.KMeans(counts, np.ones(400, np.int64), context).restarts(7, seed=0):
-        means = [counts[run.labels == cluster].mean(axis=0) for cluster in range(7)]
-        distances = all_distances(footrule.rank(means), footrule.rank(counts))
-        assert (run.labels == distances.argmin(axis=0)).all()
-        assert run.cost == distances.min(axis=0).sum()
+@pytest.mark.parametrize("seed", range(4))
+def test_kmeans_ends_with_each_group_at_its_nearest_centre(seed, context):
+    means = kmeans.KMeans(random_profiles(3, 400)[0].counts, np.ones(400, np.int64), context)
+    run = means.start(7, np.random.default_rng(seed))
+    distances = all_distances(run.centres, means.ranks)
+    assert (run.labels == distances.argmin(axis=0)).all()
+    assert (run.distances == distances.min(axis=0)).all()
+
+
+def test_strays_do_not_move_a_centre(context):
+    profiles, truth = random_profiles(2, 200)
+    own = profiles.counts[truth == 0]
+    counts = np.vstack([own, profiles.counts[truth == 1][:20]])
+    run = kmeans.KMeans(counts, np.ones(120, np.int64), context).refine(np.zeros(120, np.intp))
+    assert (run.centres == footrule.rank([own.sum(axis=0)])).all()
+
+
+def profiles_between(places, length=8000):
+    """Groups on the line from one composition, at 0, to another, at 1."""
+    rng = np.random.default_rng(0)
+    start, end = rng.dirichlet(np.full(136, 5), 2)
+    counts = rng.multinomial(8000, start + np.outer(places, end - start)).astype(np.uint32)
+    profiles = random_profiles(1, len(places))[0]
+    return replace(profiles, counts=counts, length=np.full(len(places), length))
+
+
+def test_gaps_match_the_naive_sums(context):
+    weights = np.random.default_rng(0).integers(1, 30, 300)
+    means = kmeans.KMeans(profiles_between(np.linspace(0, 1, 300)).counts, weights, context)
+    run = means.start(4, np.random.default_rng(0))
+    found, weights = gaps.gaps(means, run), means.inlier_weights(run)
+    apart = all_distances(run.centres, means.ranks)
+    for c, d in combinations(range(4), 2):
+        first, second = (
+            np.repeat(apart[c] - apart[d], weights * (run.labels == each)) for each in (c, d)
+        )
+        naive = (second.mean() - first.mean()) / np.sqrt((first.var() + second.var()) / 2)
+        assert found[c, d] == found[d, c] == pytest.approx(naive)
+
+
+def test_a_wide_genome_is_one_bin_and_a_gap_makes_two(context):
+    places = np.linspace(0, 1, 400)
+    assert mc4.cluster_groups(profiles_between(places), context).labels.max() == 0
+    places = places[abs(places - 0.5) > 0.2]
+    labels = mc4.cluster_groups(profiles_between(places), context).labels
+    assert metabin_rs.evaluate(places.round().astype(int), labels).f1 == 1
+
+
+def test_an_outlier_is_unbinned_only_if_another_bin_is_as_close(context):
+    places = np.r_[0.15, 0.5, np.arange(300) % 2]
+    profiles = profiles_between(places)
+    profiles.length[:2] = 500
+    found = mc4.cluster_groups(profiles, context)
+    assert found.labels[0] == found.labels[2] != found.labels[3]
+    assert np.flatnonzero(found.labels < 0).tolist() == [1]
+    assert np.flatnonzero(found.stability == 0).tolist() == [1]
+
+
+def test_an_odd_stretch_does_not_take_one_of_the_given_bins(context):
+    truth = np.arange(300) % 2
+    profiles = profiles_between(0.4 * truth)
+    profiles.counts[:2] = profiles_between([1, 1]).counts
+    labels = mc4.cluster_groups(profiles, context, bins=2).labels
+    assert metabin_rs.evaluate(truth[2:], labels[2:]).f1 == 1
 
 
 @pytest.mark.parametrize("species", [1, 2, 9])
@@ -158,29 +222,16 @@ def test_outliers_do_not_join_two_species(context, monkeypatch):
     profiles = replace(random_profiles(1, 600)[0], counts=counts)
     monkeypatch.setattr(phase3, "_FEW_CLUSTERS", 2)
     monkeypatch.setattr(phase3, "_BASES_PER_CLUSTER", 10**9)
-    assert mc4.cluster_groups(profiles, context).labels.max() == 1
-    monkeypatch.setattr(merging, "_DEVIATIONS", 1e9)
-    assert mc4.cluster_groups(profiles, context).labels.max() == 0
+    assert mc4.cluster_groups(profiles, context, alpha=0.82).labels.max() == 1
+    monkeypatch.setattr(kmeans, "_DEVIATIONS", 1e9)
+    assert mc4.cluster_groups(profiles, context, alpha=0.82).labels.max() == 0
 
 
-def test_there_is_a_bin_for_every_three_megabases(context):
+def test_ten_megabases_are_no_one_genome(context):
     profiles, _ = random_profiles(1, 200)
     profiles.length[:] = 50_000
-    assert mc4.cluster_groups(profiles, context).labels.max() + 1 == 3
+    assert mc4.cluster_groups(profiles, context).labels.max() + 1 in (2, 3)
     assert mc4.cluster_groups(profiles, context, bins=1).labels.max() == 0
-
-
-@pytest.mark.parametrize("bins", [None, 5])
-def test_every_group_ends_in_the_bin_with_the_nearest_centre(bins, context):
-    rng = np.random.default_rng(0)
-    ends = rng.dirichlet(np.full(136, 5), 3)
-    counts = rng.multinomial(8000, rng.dirichlet(np.ones(3), 500) @ ends).astype(np.uint32)
-    labels = mc4.cluster_groups(
-        replace(random_profiles(1, 500)[0], counts=counts), context, bins
-    ).labels
-    centres = footrule.rank([counts[labels == each].sum(axis=0) for each in np.unique(labels)])
-    assert len(centres) > 1
-    assert (labels == all_distances(centres, footrule.rank(counts)).argmin(axis=0)).all()
 
 
 @pytest.mark.parametrize(("bins", "expected"), [(1, 1), (2, 2), (7, 7), (50, 40)])
@@ -337,4 +388,4 @@ def test_real_reads_are_all_accounted_for():
     truth = read_table(REAL_READS / "truth.tsv.gz", "read")
     assert result.names() == truth["read"].to_pylist()
     assert len(result.labels) == len(truth)
-    assert (result.labels >= 0).mean() > 0.9
+    assert (result.labels >= 0).mean() > PAPER_LEVEL

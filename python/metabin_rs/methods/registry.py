@@ -61,7 +61,7 @@ METHODS = {
     method.name: method
     for method in (
         Method("graph", DEFAULT_MIN_CONFIDENCE),
-        Method("metacluster4", 0.0),  # as published, it bins every group
+        Method("metacluster4", 0.0),  # its confidence is no chance of being right
         Method("hicbin", 0.0),
     )
 }

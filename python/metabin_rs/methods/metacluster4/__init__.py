@@ -51,7 +51,7 @@ def bin_store(store: _core.Store, context: Context, options: Options) -> Binning
 
     placed = clustering.labels != UNBINNED
     labels = clustering.labels[placed].astype(np.intp)
-    counts = pooled(profiles.counts[placed], labels, bins)
+    counts = pooled(profiles.counts, clustering.labels.astype(np.intp) + 1, bins + 1)[1:]
     # A lone fragment's label of -1 picks the value that is appended for it.
     return Binning(
         labels=np.append(clustering.labels, np.int32(UNBINNED))[groups.labels],

@@ -7,20 +7,19 @@ from ... import _core
 from ...runtime.context import Context
 
 Ranks = NDArray[np.uint8]
+ROWS_AT_ONCE = 2048
+"""A thin sample has millions of groups, so profiles are sorted and summed a few at a time."""
 
 
 def rank(profiles: ArrayLike) -> Ranks:
     """Each row as a permutation of 0 to 135. Ties go by column, the same way in every row."""
-    order = np.argsort(profiles, axis=1, kind="stable")
-    ranks = np.empty(order.shape, np.uint8)
-    np.put_along_axis(ranks, order, np.arange(order.shape[1], dtype=np.uint8), axis=1)
+    counts = np.asarray(profiles)
+    ranks, levels = np.empty(counts.shape, np.uint8), np.arange(counts.shape[1], dtype=np.uint8)
+    for start in range(0, len(counts), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        order = np.argsort(counts[rows], axis=1, kind="stable")
+        np.put_along_axis(ranks[rows], order, levels, axis=1)
     return ranks
-
-
-def distances(ranks: Ranks, others: Ranks) -> NDArray[np.int64]:
-    """The footrule between each row and the same row of `others`."""
-    apart: NDArray[np.int64] = np.abs(ranks.astype(np.int16) - others).sum(axis=1, dtype=np.int64)
-    return apart
 
 
 def nearest(
@@ -29,6 +28,11 @@ def nearest(
     """Each profile's closest centre, the first of equals, and its distance."""
     labels, apart = _core.nearest_by_footrule(context.runtime, ranks, centres)
     return labels.astype(np.intp), apart.astype(np.int64)
+
+
+def distances(ranks: Ranks, centre: Ranks, context: Context) -> NDArray[np.int64]:
+    """Each profile's distance from one centre."""
+    return nearest(ranks, centre[None], context)[1]
 
 
 def summed_distances(

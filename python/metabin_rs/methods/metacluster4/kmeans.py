@@ -6,10 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...runtime.context import Context
-from .footrule import Ranks, nearest, rank
+from .footrule import ROWS_AT_ONCE, Ranks, nearest, rank
 
-# Both are the settings of the authors' program.
-RESTARTS, _MAX_ITERATIONS = 10, 200
+# As in the authors' program.
+_MAX_ITERATIONS = 200
+# An outlier lies this many standard deviations beyond its cluster's mean distance from the centre.
+_DEVIATIONS = 2
+# A cluster of fewer members needs them all for its centre, or it dwindles to one.
+_FEW = 8
 
 
 @dataclass(frozen=True)
@@ -18,60 +22,84 @@ class Partition:
 
     labels: NDArray[np.intp]
     centres: Ranks
-    cost: int
-    """The weighted sum of each profile's distance from its centre."""
+    distances: NDArray[np.int64]
+    """Each profile's distance from the closest centre."""
 
 
 def pooled(
     counts: NDArray[np.integer], labels: NDArray[np.intp], clusters: int
 ) -> NDArray[np.int64]:
     """The sum of each cluster's rows."""
-    order = np.argsort(labels, kind="stable")
-    present, starts = np.unique(labels[order], return_index=True)
     sums = np.zeros((clusters, counts.shape[1]), np.int64)
-    sums[present] = np.add.reduceat(counts[order], starts, dtype=np.int64)
+    order = np.argsort(labels, kind="stable")
+    for start in range(0, len(order), ROWS_AT_ONCE):
+        rows = order[start : start + ROWS_AT_ONCE]
+        present, starts = np.unique(labels[rows], return_index=True)
+        sums[present] += np.add.reduceat(counts[rows], starts, dtype=np.int64)
     return sums
 
 
 class KMeans:
-    """Clusters of 4-mer counts. A centre is its members' mean counts, ranked."""
+    """Clusters of 4-mer counts.
+
+    A centre is the mean counts, ranked, of the members within their mean distance from it. Among
+    the rest are other species' strays, which would draw it towards them.
+    """
 
     def __init__(
         self, counts: NDArray[np.integer], weights: NDArray[np.int64], context: Context
     ) -> None:
-        self.counts, self.weights, self._context = counts, weights, context
+        self.counts, self.weights, self.context = counts, weights, context
         self.ranks = rank(counts)
 
-    def restarts(self, clusters: int, seed: int) -> list[Partition]:
-        """Runs from random centres, each with a seed of its own."""
+    def start(self, clusters: int, random: np.random.Generator) -> Partition:
+        """A run from random centres."""
         chances = self.weights / self.weights.sum()
-        randoms = (np.random.default_rng([seed, number]) for number in range(RESTARTS))
-        starts = (random.choice(len(chances), clusters, False, chances) for random in randoms)
-        return [self._settle(self.ranks[start]) for start in starts]
-
-    def centres(self, labels: NDArray[np.intp]) -> Ranks:
-        """Those of the given clusters."""
-        return rank(pooled(self.counts, labels, int(labels.max()) + 1))
+        chosen = random.choice(len(chances), clusters, False, chances)
+        return self._settle(self.ranks[chosen])
 
     def refine(self, labels: NDArray[np.intp]) -> Partition:
-        """A run from the centres of the given clusters."""
-        return self._settle(self.centres(labels))
+        """A run from the means of the given clusters."""
+        return self._settle(rank(pooled(self.counts, labels, int(labels.max()) + 1)))
+
+    def reach(self, partition: Partition) -> NDArray[np.float64]:
+        """For each cluster, the distance from its centre beyond which a profile is an outlier."""
+        labels, apart = partition.labels, partition.distances
+        means = self._means(apart, labels)
+        return means + _DEVIATIONS * np.sqrt(self._means((apart - means[labels]) ** 2, labels))
+
+    def inlier_weights(self, partition: Partition) -> NDArray[np.int64]:
+        """The weights, but none for the outliers, which would blur the tests for merging."""
+        is_outlier = partition.distances > self.reach(partition)[partition.labels]
+        return np.where(is_outlier, 0, self.weights)
+
+    def _means(self, values: NDArray[np.number], labels: NDArray[np.intp]) -> NDArray[np.float64]:
+        """Each cluster's mean of `values`, by weight."""
+        means = np.bincount(labels, self.weights * values) / np.bincount(labels, self.weights)
+        return means.astype(np.float64)
 
     def _settle(self, centres: Ranks) -> Partition:
-        closest, apart = nearest(self.ranks, centres, self._context)
-        labels = _fill_empty(closest, apart, len(centres))
-        sums = pooled(self.counts, labels, len(centres))
+        count = len(centres)
+        closest, apart = nearest(self.ranks, centres, self.context)
+        # The last row of the sums is for the profiles that shape no centre.
+        sums = np.zeros((count + 1, self.counts.shape[1]), np.int64)
+        shaped = np.full(len(apart), count)
+        seen = {centres.tobytes()}
         for _ in range(_MAX_ITERATIONS):
-            former, centres = centres, rank(sums)
-            moved = (centres != former).any(axis=1)
-            if not moved.any():
+            labels = _fill_empty(closest, apart, count)
+            limits = np.where(np.bincount(labels) < _FEW, np.inf, self._means(apart, labels))
+            before, shaped = shaped, np.where(apart <= limits[labels], labels, count)
+            changed = np.flatnonzero(shaped != before)
+            sums += pooled(self.counts[changed], shaped[changed], count + 1)
+            sums -= pooled(self.counts[changed], before[changed], count + 1)
+            fresh = rank(sums[:count])
+            # A profile at the mean distance can go in and out for ever.
+            if (state := fresh.tobytes()) in seen:
                 break
-            self._follow(centres, moved, closest, apart)
-            before, labels = labels, _fill_empty(closest, apart, len(centres))
-            changed = np.flatnonzero(labels != before)
-            sums += pooled(self.counts[changed], labels[changed], len(centres))
-            sums -= pooled(self.counts[changed], before[changed], len(centres))
-        return Partition(labels, centres, int(apart @ self.weights))
+            seen.add(state)
+            self._follow(fresh, (fresh != centres).any(axis=1), closest, apart)
+            centres = fresh
+        return Partition(_fill_empty(closest, apart, count), centres, apart)
 
     def _follow(
         self,
@@ -85,12 +113,12 @@ class KMeans:
         The centres that stayed were no closer than its own. So a profile need look at them only if
         its own has moved, and all that moved now lie further off.
         """
-        near, distance = nearest(self.ranks, centres[moved], self._context)
+        near, distance = nearest(self.ranks, centres[moved], self.context)
         near = np.flatnonzero(moved)[near]
         won = (distance < apart) | ((distance == apart) & (near <= closest))
         open_ = np.flatnonzero(~won & moved[closest])
         closest[won], apart[won] = near[won], distance[won]
-        closest[open_], apart[open_] = nearest(self.ranks[open_], centres, self._context)
+        closest[open_], apart[open_] = nearest(self.ranks[open_], centres, self.context)
 
 
 def _fill_empty(

@@ -5,13 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .footrule import Ranks, distances, summed_distances
-from .kmeans import Partition
-
-# Above any footrule, so that a pair that fails the rule ranks after every pair that meets it.
-_FAILED = 1e6
-# An outlier lies this many standard deviations beyond its cluster's mean distance from the centre.
-_DEVIATIONS = 2
+from .footrule import Ranks, summed_distances
 
 
 @dataclass(frozen=True)
@@ -21,23 +15,8 @@ class MergingRule:
     alpha: float
     fewest: int
     """Merging stops at this many clusters."""
-    most: int
-    """While there are more, it goes on with the pairs that miss the rule least."""
     longest: float
     """Two clusters with more bases than this between them miss the rule."""
-
-
-def outliers(ranks: Ranks, weights: NDArray[np.int64], partition: Partition) -> NDArray[np.bool_]:
-    """The groups that lie so far from their centres that they would blur the merging rule."""
-    labels = partition.labels
-    apart = distances(ranks, partition.centres[labels])
-
-    def mean(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        means = np.bincount(labels, weights * values) / np.bincount(labels, weights)
-        return means[labels].astype(np.float64)
-
-    excess = apart - mean(apart.astype(np.float64))
-    return excess > _DEVIATIONS * np.sqrt(mean(excess**2))
 
 
 def merge_clusters(
@@ -65,18 +44,17 @@ def merge_clusters(
         known = np.add(pairs > 0, pairs[cluster] > 0, dtype=int)
         spread = (intra + intra[cluster]) / np.maximum(known, 1)
         inter = sums[cluster] / (weight * weight[cluster])
-        ratio = spread / np.maximum(inter, 1)
         passes = (spread > rule.alpha * inter) & (bases + bases[cluster] <= rule.longest)
-        row: NDArray[np.float64] = np.where(passes, inter, _FAILED + 1 / (1 + ratio))
+        row: NDArray[np.float64] = np.where(passes, inter, np.inf)
         row[owner != np.arange(count)] = row[cluster] = np.inf
         return row
 
     table = np.array([priorities(cluster) for cluster in range(count)])
     best = table.min(axis=1)
-    for left in range(count, rule.fewest, -1):
+    for _ in range(count - rule.fewest):
         kept = int(best.argmin())
         gone = int(table[kept].argmin())
-        if left <= rule.most and best[kept] >= _FAILED:
+        if best[kept] == np.inf:
             break
         for totals in (sums, sums.T, weight, squares, bases):
             totals[kept] += totals[gone]
