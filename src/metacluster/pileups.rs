@@ -128,10 +128,10 @@ impl Pileups {
     #[inline(always)]
     pub(super) fn look_ahead<T>(&self, next: &[Pileup], distance: usize, values: &[T]) {
         if let Some(pileup) = next.get(2 * distance) {
-            let (shelf, range) = (&self.shelves[pileup.shelf as usize], pileup.span.range());
-            prefetch(&shelf.fragments, range.start);
-            prefetch(&shelf.fragments, range.end - 1);
-            prefetch(&shelf.steps, range.start);
+            let (held, range) = (&self.shelves[pileup.shelf as usize], pileup.span.range());
+            prefetch(&held.fragments, range.start);
+            prefetch(&held.fragments, range.end - 1);
+            prefetch(&held.steps, range.start);
         }
         if let Some(pileup) = next.get(distance) {
             for fragment in self.fragments(pileup) {

@@ -66,7 +66,9 @@ class KMeans:
         """For each cluster, the distance from its centre beyond which a profile is an outlier."""
         labels, apart = partition.labels, partition.distances
         means = self._means(apart, labels)
-        return means + _DEVIATIONS * np.sqrt(self._means((apart - means[labels]) ** 2, labels))
+        variances = self._means((apart - means[labels]) ** 2, labels)
+        reach: NDArray[np.float64] = means + _DEVIATIONS * np.sqrt(variances)
+        return reach
 
     def inlier_weights(self, partition: Partition) -> NDArray[np.int64]:
         """The weights, but none for the outliers, which would blur the tests for merging."""
