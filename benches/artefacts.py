@@ -1,4 +1,4 @@
-"""What technical sequence, poly-G tails, duplicates and a spike cost on a community's own reads.
+"""What technical sequence, indels, Ns, duplicates and a spike cost on a community's own reads.
 
 python benches/artefacts.py ../shared --seed 7
 """
@@ -21,6 +21,7 @@ COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
 BASES = np.frombuffer(b"ACGT", np.uint8)
 # The bases overwritten at the start of a read, in one read of so many, and whether they are fixed.
 TAGS = {"a primer": (20, 5, True), "a barcode": (12, 1, True), "a UMI": (8, 1, False)}
+INDEL_RATE, FAILED_CYCLE = 0.003, 70
 
 
 def sequences(fastq: Path) -> list[bytes]:
@@ -35,6 +36,19 @@ def tagged(mates: list[list[bytes]], kind: str, rng: np.random.Generator) -> lis
         tags = [tag] * len(chosen) if fixed else list(rng.choice(BASES, (len(chosen), length)))
         reads[::step] = [t.tobytes() + read[length:] for t, read in zip(tags, chosen, strict=True)]
     return copies
+
+
+def with_indels(reads: list[bytes], rng: np.random.Generator) -> list[bytes]:
+    """Bases are lost or read twice."""
+    text = np.frombuffer(b"\n".join(reads), np.uint8)
+    hit = rng.integers(len(text), size=int(len(text) * INDEL_RATE))
+    hit, copies = hit[text[hit] != ord("\n")], np.ones(len(text), np.uint8)
+    copies[hit] = rng.choice([0, 2], len(hit))
+    return np.repeat(text, copies).tobytes().split(b"\n")
+
+
+def with_failed_cycle(reads: list[bytes]) -> list[bytes]:
+    return [read[:FAILED_CYCLE] + b"N" + read[FAILED_CYCLE + 1 :] for read in reads]
 
 
 def spoil(mates: list[list[bytes]], shortest_insert: int, rng: np.random.Generator) -> None:
@@ -61,21 +75,30 @@ def main() -> None:
     args = parser.parse_args()
     bench = Bench.of(args)
     rng = np.random.default_rng(args.seed)
-    harness.print_header("Reads", "Precision", "Sensitivity", "Recovered", "Bins")
+    harness.print_header("Reads", "Precision", "Sensitivity", "Recovered", "Bins", "Depths")
     with bench.dataset(COMMUNITY) as data:
         column = read_table(data.truth, "species")["species"]
         species = column.combine_chunks().dictionary_encode().indices.to_numpy()
         mates = [sequences(file) for file in data.samples[0]]
 
+        depths: list[np.ndarray] = []
+
         def report(name: str, mates: list[list[bytes]]) -> None:
             result = metabin_rs.bin_reads(*mates, threads=args.threads, genomes=False)
-            own = metabin_rs.evaluate(species, result.labels[: len(species)])
+            labels = result.labels[: len(species)]
+            own = metabin_rs.evaluate(species, labels)
+            bins = (labels[(species == one) & (labels >= 0)] for one in np.unique(species))
+            depths.append(result.bins.depth[[np.bincount(b, minlength=1).argmax() for b in bins]])
+            ratios = depths[-1] / depths[0]
+            spread = f"{ratios.min():.2f}-{ratios.max():.2f}"
             scores = f"{own.precision:.4f}", f"{own.sensitivity:.4f}"
-            print_row(name, *scores, own.recovered, len(result.bins))
+            print_row(name, *scores, own.recovered, len(result.bins), spread)
 
         report("As they are", mates)
         for kind in TAGS:
             report(f"With {kind}", tagged(mates, kind, np.random.default_rng(args.seed)))
+        report("With indels", [with_indels(reads, rng) for reads in mates])
+        report("With a failed cycle", [with_failed_cycle(reads) for reads in mates])
         spoil(mates, args.shortest_insert, rng)
         depth = SPIKE * 2 * sum(map(len, mates[0])) / SPIKE_LENGTH
         spike = Genome("spike", [rng.choice(BASES, SPIKE_LENGTH).tobytes()], depth)
