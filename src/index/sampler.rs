@@ -1,7 +1,7 @@
 //! Chooses the seeds to index.
 
 use super::seeds::emit_seeds;
-use super::syncmers::{CONTEXT, REACH, verdicts};
+use super::syncmers::{CONTEXT, REACH, syncmers};
 use super::{Entry, Keys, Pass};
 use crate::error::{Error, Result};
 use crate::store::{Chunk, Store};
@@ -64,7 +64,7 @@ impl Keys for Sampler {
     fn emit(&self, store: &Store, chunk: usize, pass: Pass, mut sink: impl FnMut(usize, Entry)) {
         let first_read = store.reads_of(chunk).start as u32;
         let chunk = &store.chunks()[chunk];
-        let verdicts = verdicts(chunk, self.radius, pass);
-        emit_seeds(chunk, first_read, *self, &verdicts, &mut sink);
+        let syncmers = syncmers(chunk, self.radius, pass);
+        emit_seeds(chunk, first_read, *self, &syncmers, &mut sink);
     }
 }

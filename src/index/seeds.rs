@@ -8,7 +8,7 @@ use std::hint::select_unpredictable as select;
 
 use bytemuck::{Zeroable, cast};
 
-use super::syncmers::Verdicts;
+use super::syncmers::Syncmers;
 use super::{Entry, PARTITIONS, Sampler};
 use crate::cache::{first, prefetch};
 use crate::simd::{apply, kernel};
@@ -17,13 +17,13 @@ use crate::store::{Chunk, low_bits};
 /// The reads of a batch.
 const BATCH: usize = 128;
 
-/// Gives `sink` the partition and the entry of each seed that `verdicts` keep, in order.
+/// Gives `sink` the partition and the entry of each seed that `syncmers` keep, in order.
 #[apply(kernel)]
 pub fn emit_seeds<F: FnMut(usize, Entry)>(
     chunk: &Chunk,
     first_read: u32,
     sampler: Sampler,
-    verdicts: &Verdicts,
+    syncmers: &Syncmers,
     sink: &mut F,
 ) {
     let (length, plenty) = (sampler.length(), sampler.plenty());
@@ -40,13 +40,13 @@ pub fn emit_seeds<F: FnMut(usize, Entry)>(
         while let Some(position) = unknown.next_if(|next| *next < starts[reads] as usize) {
             flawed[starts[1..reads].partition_point(|start| *start as usize <= position)] = true;
         }
-        let (stretches, count) = list(&verdicts.kept, &starts[..=reads], length, &mut stretches);
+        let (stretches, count) = list(&syncmers.kept, &starts[..=reads], length, &mut stretches);
         let [keys, rests] = &mut words;
         let mut seeds = Seeds {
             words: [first(keys, count), first(rests, count)],
             places: first(&mut places, count),
         };
-        seeds.find(chunk, &starts, stretches, length, verdicts);
+        seeds.find(chunk, &starts, stretches, length, syncmers);
         seeds.encode(first_read + batch as u32, length, plenty);
         let [keys, rests] = seeds.words;
         for ((key, rest), [offset, _, read, _]) in keys.iter().zip(&*rests).zip(&*seeds.places) {
@@ -117,7 +117,7 @@ impl Seeds<'_> {
         starts: &[u32; BATCH + 1],
         stretches: &[Stretch],
         length: usize,
-        verdicts: &Verdicts,
+        syncmers: &Syncmers,
     ) {
         let (mut stretch, mut hits) = (0, stretches[0].hits);
         let [purines, strongs] = &mut self.words;
@@ -132,7 +132,7 @@ impl Seeds<'_> {
             let planes = chunk.planes(position);
             (*purine, *strong) = (planes.purine, planes.strong);
             let after = starts[read + 1] as usize - position - length;
-            let turn = verdicts.odd(position + length / 2) ^ verdicts.odd(start + length / 2 - 1);
+            let turn = syncmers.odd(position + length / 2) ^ syncmers.odd(start + length / 2 - 1);
             *place = [offset as u16, after as u16, read as u16, turn.into()];
         }
     }

@@ -16,7 +16,7 @@ use crate::store::Chunk;
 
 /// A rank looks this far to each side.
 pub const REACH: usize = 4;
-/// A verdict looks at most this far to each side.
+/// The choice of a seed looks at most this far to each side.
 pub const CONTEXT: usize = 12;
 /// Words of 64 positions are handled this many at a time, in loops that become vector code. The
 /// first and the last are only context for the others.
@@ -29,7 +29,7 @@ const LANES: usize = 64;
 struct Row([u64; PAD + LANES + PAD]);
 const PAD: usize = 8;
 const WORDS: Range<usize> = PAD..PAD + LANES;
-/// The words whose verdicts hold.
+/// The words whose seeds are chosen.
 const INNER: Range<usize> = PAD + 1..PAD + LANES - 1;
 
 /// For the positions of one word, the bits that lie `distance` further on.
@@ -60,7 +60,7 @@ fn exceeds(rank: impl Fn(usize) -> u64, other: impl Fn(usize) -> u64) -> u64 {
 }
 
 /// Two bits for each position of a chunk.
-pub struct Verdicts {
+pub struct Syncmers {
     /// Whether the seed centred there is kept in this pass.
     pub kept: Vec<u64>,
     /// Whether it is kept in any pass.
@@ -69,7 +69,7 @@ pub struct Verdicts {
     before: Vec<u8>,
 }
 
-impl Verdicts {
+impl Syncmers {
     /// Whether an odd number of seeds are kept in any pass, up to `position`.
     #[inline(always)]
     pub fn odd(&self, position: usize) -> bool {
@@ -79,7 +79,7 @@ impl Verdicts {
 }
 
 #[apply(kernel)]
-pub fn verdicts(chunk: &Chunk, radius: usize, pass: Pass) -> Verdicts {
+pub fn syncmers(chunk: &Chunk, radius: usize, pass: Pass) -> Syncmers {
     let blocks = chunk.blocks();
     // No seed lies in the margins.
     let [mut bits, mut all] = [(); 2].map(|()| Vec::with_capacity(blocks.len() + LANES));
@@ -142,7 +142,7 @@ pub fn verdicts(chunk: &Chunk, radius: usize, pass: Pass) -> Verdicts {
         *before = count as u8;
         count += word.count_ones();
     }
-    Verdicts {
+    Syncmers {
         kept: bits,
         all,
         before,
