@@ -43,15 +43,18 @@ _LARGE_IF_SHALLOW, _LARGE = 5e8, 2e9
 _FORESIGHT = 2
 # For each read: its overlaps; the first, smallest tiles with their links; and its tile and label.
 _BEST_OVERLAPS, _FIRST_TILES, _LABELS = 20, 18, 5
-# For each tile: its share of the graph, until that is known, and the stages' arrays.
-_GRAPH, _TILE = 320, 220
+# For each tile: the stages' arrays; and until it is known, its share of the graph, where coverage
+# is deep and where it is thin.
+_TILE, _GRAPH, _THIN_GRAPH = 220, 320, 100
 # Joining holds the tiles' graph and two smaller ones: so many times the first.
 _JOINING = 1.6
 # For each group: its composition, up to three times, and more for each sample. Then its
 # candidates, which are gone before the tiles' arrays are made.
 _GROUP, _GROUP_PER_SAMPLE, _CANDIDATES = 1400, 48, 500
-# The fewest covered bases to a tile, thinly covered bases to a group, and tiles to a deep group.
-_TILE_BASES, _THIN_GROUP_BASES, _DEEP_GROUP_TILES = 100, 200, 20
+# Where coverage is deep, the fewest bases to a tile and tiles to a group. Where it is thin, the
+# fewest bases to each.
+_TILE_BASES, _DEEP_GROUP_TILES = 100, 20
+_THIN_TILE_BASES, _THIN_GROUP_BASES = 150, 300
 # For each base: the index in four passes, and in as many as are bearable. Small inputs take two,
 # which is a little faster; one is slower.
 _INDEX, _LEAST_INDEX, _SMALL_INDEX = 0.19, 0.03, 500 * _MB
@@ -173,7 +176,9 @@ class Plan:
     def of(cls, store: _core.Store, library: Coverage | None, budget: Budget) -> Self:
         """Raises `LimitError` unless linking and tiling fit."""
         covered, thin = (library.covered, library.thin) if library else (0, 0)
-        tiles = min(covered / _TILE_BASES, store.reads / 2)
+        deep_tiles = min((covered - thin) / _TILE_BASES, store.reads / 2)
+        thin_tiles = min(thin / _THIN_TILE_BASES, store.reads / 2 - deep_tiles)
+        tiles = deep_tiles + thin_tiles
         lengths = max(store.nbytes - store.bases / 4, 0)
         others = max(budget.held() - store.nbytes * _OVERHEAD, _FIXED)
         plan = cls(
@@ -184,7 +189,7 @@ class Plan:
             store.reads,
             store.bases,
             tiles,
-            _GRAPH * tiles,
+            _GRAPH * deep_tiles + _THIN_GRAPH * thin_tiles,
             min(thin / _THIN_GROUP_BASES + tiles / _DEEP_GROUP_TILES, tiles),
             _GROUP + _GROUP_PER_SAMPLE * store.samples,
         )
