@@ -9,6 +9,8 @@ use crate::counting_sort::counting_sort;
 
 /// A set is a ring only if it is at least this many steps across.
 const NARROWEST: u32 = 4;
+/// The middle is sought among so many tiles, since some lie on side branches.
+const MIDDLES: usize = 24;
 /// A contact holds only if it, and its thinner end, have one in so many of the molecules over its
 /// deeper end. Chimeras, and reads that share an error, have fewer.
 const HOLD: f32 = 10.0;
@@ -78,5 +80,7 @@ fn is_ring<I: Iterator<Item = u32>>(members: &[u32], neighbours: impl Fn(u32) ->
     let across: u32 = from_end[last].1;
     let middle = from_end.partition_point(|(_, steps)| *steps < across / 2);
     let looks_open = |(from, _): &(usize, u32)| 5 * walk(*from)[last].1 < 4 * across + 1;
-    across >= NARROWEST && !from_end[middle..].iter().take(2).any(looks_open)
+    let middles = from_end[middle..].iter().take(MIDDLES);
+    let mut middles = middles.take_while(|(_, steps)| *steps == across / 2);
+    across >= NARROWEST && !middles.any(looks_open)
 }
