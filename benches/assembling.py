@@ -7,6 +7,7 @@ Needs mappy and pigz, and the peers unless `--alone`. Both routes start from the
 """
 
 import json
+import re
 import statistics
 import sys
 from pathlib import Path
@@ -28,6 +29,16 @@ def score(bench: Bench, name: str, files: list[Path]) -> tuple[dict[str, Row], R
     medium = [row for row in rows if row["right"] >= 0.9 and row["completeness"] >= 0.5]
     medium.sort(key=lambda row: row["completeness"])
     return {row["species"]: row for row in medium}, summary
+
+
+def cut_at_gaps(files: list[Path], folder: Path) -> list[Path]:
+    """The same bins as contigs. The scorer takes a scaffold's gaps for bases that are right."""
+    folder.mkdir()
+    for file in files:
+        records = (record.partition("\n")[2] for record in file.read_text().split(">"))
+        contigs = [c for r in records for c in re.split("N+", r.replace("\n", "")) if c]
+        (folder / file.name).write_text("".join(f">{n}\n{c}\n" for n, c in enumerate(contigs)))
+    return [folder / file.name for file in files]
 
 
 def report(name: str, route: str, summary: Row | None, cost: Cost) -> None:
@@ -62,8 +73,9 @@ def main() -> None:
             report(name, "metabin-rs `--labels-only`", None, labels)
             run = bench.bin(data)
             files = sorted(run.assignments.parent.glob("bins/*.fa"))
-            ours, summary = score(bench, name, files)
-            report(name, "metabin-rs", summary, run.cost)
+            report(name, "metabin-rs", score(bench, name, files)[1], run.cost)
+            ours, summary = score(bench, name, cut_at_gaps(files, data.scratch / "contigs"))
+            report(name, "metabin-rs, cut at its gaps", summary, run.cost)
             if not args.alone:
                 cost, folder = bin_contigs(data, bench.threads, bench.seed, bench.fraction)
                 theirs, summary = score(bench, name, sorted(folder.glob("bin.*.fa")))
