@@ -85,6 +85,17 @@ def test_parts_sister_species_but_not_strains(run):
     assert not any("mixed" in flags for flags in result.bins.flags)
 
 
+def test_a_very_deep_population_is_one_pure_species(run):
+    genomes = [
+        Genome("deep", [COLI], 110),
+        Genome("deep", [diverged(COLI, 0.01, 3)], 70),
+        Genome("other", [AUREUS], 40),
+    ]
+    scores, result, _ = run(genomes, "wild")
+    assert scores.recovered == 2 and scores.sensitivity > 0.98
+    assert not any("mixed" in flags for flags in result.bins.flags)
+
+
 def test_a_bin_that_must_hold_two_species_is_flagged(run):
     genomes = [Genome("one", [COLI], 20), Genome("sister", [diverged(COLI, 0.07, 1)], 20)]
     scores, forced, _ = run(genomes, "modern", bins=1)

@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -79,6 +80,25 @@ def test_edges_count_the_pairs_that_span_two_tiles(tiled, context):
     assert {tuple(ends): mates for ends, mates in found if mates} == expected
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_branching_molecule_is_no_ring_until_it_closes(context, seed):
+    """Two genomes that share a stretch are a tree, whose side branches have no middle either."""
+    arms, length = 6, 30
+    paths = np.random.default_rng(seed).permutation(arms * length).reshape(arms, length)
+    steps = [(a, b) for path in paths for a, b in pairwise(path)]
+    steps += [(path[0], paths[0, length // 2 + 2 * arm]) for arm, path in enumerate(paths[1:])]
+
+    def rings(steps, count):
+        nodes = np.zeros((count, 7), np.uint64)
+        nodes[:, 0], nodes[:, 2] = 1_000, 200  # seeds and length
+        sums = [5 * (name == "links") for name in _core.Graph.EDGE_COLUMNS]
+        graph = _core.Graph(nodes, np.array([[*ends, *sums] for ends in steps], np.uint32))
+        return graph.rings(context.runtime, 10**6)
+
+    assert (rings(steps, paths.size) < 0).all()
+    assert (rings([(n, (n + 1) % length) for n in range(length)], length) == 0).all()
+
+
 def handmade_graph():
     """Groups of 1, 2, 4 and 8 kb. 0 touches 1 and 2, which rival each other, and 2 touches 3."""
     nodes = np.zeros((4, 7), np.uint64)
@@ -120,8 +140,10 @@ def test_a_groups_links_to_a_bin_are_what_their_names_say(context):
         **{"links": 4, "mates": 0, "rivals": 3, "rivalry": 5, "groups_reached": 1},
         **{"share_of_own_contacts": 15 / 27, "mates_with_other_bins": np.log2(13)},
         **{"own_length": 12, "share_of_other_length": 0.4},
+        **{"leaning_share": 0.8 * 15 / 27, "leaning_elsewhere": 0.5 * 12 / 27},
     }
-    rows = graph.describe_in_bins(bins, whole, np.array([[2, 1]], np.int32))
+    beliefs = bins, bins, np.array([0.5, 0.8, 0, 0.8], np.float32)
+    rows = graph.describe_in_bins(beliefs, whole, np.array([[2, 1]], np.int32))
     assert row(graph.BIN_FEATURES, rows, *expected) == pytest.approx(
         list(expected.values()), abs=0.01
     )

@@ -9,7 +9,7 @@ use super::graph::Graph;
 use crate::link::OCTAVE;
 
 /// The numbers in a row of [`describe`].
-pub const FEATURES: usize = 35;
+pub const FEATURES: usize = 40;
 
 /// Which groups have a contact whose label in `others` is neither none nor their `own`.
 pub fn straddling(graph: &Graph<Group>, own: &[u32], others: &[u32]) -> Vec<bool> {
@@ -48,6 +48,21 @@ struct Sums {
     /// To any bin.
     binned: Evidence,
     all: Evidence,
+    /// The contacts with groups that lean to that bin and to another, each by its probability.
+    leaning: [f32; 2],
+    /// The same for that bin, less for a shorter group, which may only be following this one.
+    leading: f32,
+    leaning_rivals: f32,
+}
+
+/// What is thought of every group so far.
+#[derive(Clone, Copy)]
+pub struct Beliefs<'a> {
+    /// The bin that it speaks for, or [`NONE`].
+    pub held: &'a [u32],
+    /// Its likeliest bin, and the probability of that.
+    pub likeliest: &'a [u32],
+    pub probabilities: &'a [f32],
 }
 
 #[inline(always)]
@@ -60,6 +75,7 @@ fn row(group: &Group, whole: &Group, sums: &Sums) -> Named<FEATURES> {
         0 => 0.0,
         contacts => per(edge.peaks, contacts) / OCTAVE - bin_depth,
     };
+    let contacts = all.contacts().max(1) as f32;
     [
         ("mates", log(bin.mates)),
         ("links", log(bin.links)),
@@ -74,6 +90,11 @@ fn row(group: &Group, whole: &Group, sums: &Sums) -> Named<FEATURES> {
         ("share_of_binned_contacts", per(bin.contacts(), binned.contacts())),
         ("share_of_own_mates", per(bin.mates, all.mates)),
         ("share_of_own_rivals", per(bin.rivals, all.rivals)),
+        ("leaning_contacts", log2(1.0 + sums.leaning[0])),
+        ("leaning_share", sums.leaning[0] / contacts),
+        ("leaning_elsewhere", sums.leaning[1] / contacts),
+        ("leading_share", sums.leading / contacts),
+        ("leaning_rivals", sums.leaning_rivals / (1.0 + all.rivals as f32)),
         ("contacts_with_other_bins", log(binned.contacts() - bin.contacts())),
         ("mates_with_other_bins", log(binned.mates - bin.mates)),
         ("rivals_in_other_bins", log(binned.rivals - bin.rivals)),
@@ -107,14 +128,25 @@ pub fn names() -> [&'static str; FEATURES] {
 /// A row of features for each pair of a group and a bin. `whole` has the bins as groups.
 pub fn describe(
     graph: &Graph<Group>,
-    bins: &[u32],
+    beliefs: Beliefs,
     whole: &Graph<Group>,
     pairs: &[[u32; 2]],
 ) -> Vec<[f32; FEATURES]> {
     let describe = |&[group, bin]: &[u32; 2]| {
-        let mut sums = Sums::default();
+        let (mut sums, bins) = (Sums::default(), beliefs.held);
+        let own = graph.node(group).length as f32;
         for (to, edge) in graph.edges(group) {
             sums.all += *edge;
+            let sure = beliefs.probabilities[*to as usize];
+            let contacts = sure * edge.contacts() as f32;
+            if beliefs.likeliest[*to as usize] == bin {
+                let length = graph.node(*to).length as f32;
+                sums.leaning[0] += contacts;
+                sums.leading += contacts * length / (length + own).max(1.0);
+                sums.leaning_rivals += sure * edge.rivals as f32;
+            } else {
+                sums.leaning[1] += contacts;
+            }
             if bins[*to as usize] != NONE {
                 sums.binned += *edge;
             }

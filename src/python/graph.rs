@@ -209,20 +209,29 @@ impl PyGraph {
         )
     }
 
-    /// The `BIN_FEATURES` of pairs of a group and a bin, likewise. `bins` has each group's, and
-    /// `whole` is this graph contracted to them.
+    /// The `BIN_FEATURES` of pairs of a group and a bin, likewise. `beliefs` has each group's
+    /// bin, its likeliest bin and the probability of that. `whole` is this graph contracted to
+    /// the first.
     fn describe_in_bins<'py>(
         &self,
         py: Python<'py>,
-        bins: PyReadonlyArray1<i32>,
+        beliefs: (
+            PyReadonlyArray1<i32>,
+            PyReadonlyArray1<i32>,
+            PyReadonlyArray1<f32>,
+        ),
         whole: &Self,
         pairs: PyReadonlyArray2<i32>,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let bins = bytemuck::cast_slice(bins.as_slice()?);
+        let beliefs = bin_links::Beliefs {
+            held: bytemuck::cast_slice(beliefs.0.as_slice()?),
+            likeliest: bytemuck::cast_slice(beliefs.1.as_slice()?),
+            probabilities: beliefs.2.as_slice()?,
+        };
         let pairs = pairs_below(&pairs, [self.graph.len(), whole.graph.len()])?;
         matrix(
             py,
-            py.detach(|| bin_links::describe(&self.graph, bins, &whole.graph, pairs)),
+            py.detach(|| bin_links::describe(&self.graph, beliefs, &whole.graph, pairs)),
         )
     }
 

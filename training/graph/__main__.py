@@ -4,17 +4,22 @@
     python -m training.graph GENOMES WORK
 
 GENOMES holds the files of `genomes.tsv`. WORK takes 20 GB of simulated communities, which a later
-run uses again: empty it after a change to the reading, linking or tiling.
+run uses again: empty it after a change to the reading, linking or tiling, and delete its
+grouped.npz after a change to the joining or extending.
 """
 
 import argparse
 import datetime
 import hashlib
 import logging
+import multiprocessing
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from concurrent.futures import Executor, ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -26,49 +31,82 @@ from metabin_rs.methods.graph.model import MODEL_FILE, Model
 from . import cases, communities, genomes
 from .axes import fit_axes
 from .fitting import Recipe, fit
-from .passes import Examples, Passes
+from .genomes import Source
+from .passes import Examples, Passes, run
 
 log = logging.getLogger("training")
 
+# In WORK, the part of the model that made its groups.
+GROUPED = "grouped.npz"
 RECIPES = {
-    "join": Recipe((48, 16), 16_000),
-    "extend": Recipe((48, 16), 10_000),
-    "merge": Recipe((80, 32), 24_000),
-    "unite": Recipe((48, 24), 10_000, blur=0.08, decay=0.2, members=4),
-    "place": Recipe((80, 32), 12_000),
-    "judge": Recipe((64, 32), 6_000, batch=128, blur=0.12, decay=0.3, members=8),
+    "join": Recipe((48, 16), 40_000, blur=0.04, decay=0.08),
+    "extend": Recipe((48, 16), 20_000, blur=0.05, decay=0.1),
+    "merge": Recipe((80, 32), 24_000, blur=0.13, members=2),
+    "unite": Recipe((48, 24), 6_000, blur=0.12, decay=0.4, members=6),
+    "place": Recipe((80, 32), 14_000, blur=0.11),
+    "judge": Recipe((64, 32), 8_000, batch=128, blur=0.1, decay=0.3, members=8),
     "refine": Recipe((32, 16), 5_000),
 }
 # Each network is fitted on the choices that its own last version led to. A pass takes one case in
 # so many. The first, which the truth leads, is not kept; nor is any but the last two.
-SHORT, LONG = (5, 1), (9, 5, 1, 1, 1, 1)
+SHORT, LONG = (11, 2), (11, 3, 1, 1, 1)
+
+T = TypeVar("T")
 
 
-def teach(
-    model: Model, work: Callable[[Path], Examples], folders: Sequence[Path], passes: Sequence[int]
-) -> None:
-    earlier: Examples = {}
-    for index, step in enumerate(passes):
-        examples: Examples = defaultdict(list)
-        for folder in folders[::step]:
-            for name, parts in work(folder).items():
-                examples[name] += parts
-        for name, parts in examples.items():
-            steps = RECIPES[name].steps // (1 if index + 1 == len(passes) else 4)
-            model.networks[name] = fit(
-                parts + earlier.get(name, []), replace(RECIPES[name], steps=steps)
-            )
-            log.info("pass %d: fitted %s", index + 1, name)
-        earlier = examples if index else {}
+@dataclass
+class Course:
+    """A model, as it is fitted pass after pass over the cases in some folders."""
+
+    model: Model
+    folders: Sequence[Path]
+    pool: Executor
+    passes: int = 0
+
+    def over(self, work: Callable[[Passes, Path], T], step: int = 1) -> list[T]:
+        self.passes += 1
+        return list(
+            self.pool.map(partial(run, work, self.model, self.passes), self.folders[::step])
+        )
+
+    def teach(self, work: Callable[[Passes, Path], Examples], steps: Sequence[int]) -> None:
+        earlier: Examples = {}
+        for index, step in enumerate(steps):
+            examples: Examples = defaultdict(list)
+            for found in self.over(work, step):
+                for name, parts in found.items():
+                    examples[name] += parts
+            for name, parts in examples.items():
+                recipe = RECIPES[name]
+                if index + 1 < len(steps):
+                    recipe = replace(
+                        recipe, steps=recipe.steps // 2, members=min(recipe.members, 2)
+                    )
+                self.model.networks[name] = fit(parts + earlier.get(name, []), recipe)
+                log.info("pass %d: fitted %s", self.passes, name)
+            earlier = examples if index else {}
+
+    def calibration(self) -> Floats:
+        """From one more pass, on which no network is fitted. It never raises a probability."""
+        reads, right = sum(self.over(Passes.tally, 3), np.full((2, 101), 1e-9))
+        given, found = np.linspace(0, 1, 101), isotonic_regression(right / reads, weights=reads).x
+        return floats([given, np.minimum(found, given)])
 
 
-def calibration(passes: Passes, folders: Sequence[Path]) -> Floats:
-    """From one more pass, on which no network is fitted. It never raises a probability."""
-    for folder in folders:
-        passes.cluster(folder, wanted=())
-    reads, right = sum(map(passes.tally, folders), np.full((2, 101), 1e-9))
-    given = np.linspace(0, 1, 101)
-    return floats([given, np.minimum(isotonic_regression(right / reads, weights=reads).x, given)])
+def group(sources: list[Source], folders: Sequence[Path], pool: Executor) -> Model:
+    """Leaves each community's groups in its folder, and returns the networks that made them."""
+    for index, folder in enumerate(folders):
+        if not (folder / "tiles").exists():
+            with metabin_rs.Context() as context:
+                cases.make(communities.draw(sources, index), index, folder, context)
+            log.info("simulated community %d, %s", index, communities.KINDS[index])
+    with metabin_rs.Context() as context:
+        course = Course(Model(fit_axes(sources, context)), folders, pool)
+    course.teach(Passes.join, SHORT)
+    course.over(Passes.measure)
+    course.teach(Passes.extend, SHORT)
+    course.over(Passes.group)
+    return course.model
 
 
 def main() -> None:
@@ -78,29 +116,22 @@ def main() -> None:
     parser.add_argument("genomes", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("-o", "--out", type=Path, default=MODEL_FILE)
+    parser.add_argument("-p", "--processes", type=int, default=2, help="each takes up to 3 GB")
     args = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     log.setLevel(logging.INFO)
-    sources = genomes.load(args.genomes)
     folders = [args.work / str(index) for index in range(len(communities.KINDS))]
-    for index, folder in enumerate(folders):
-        if not (folder / "tiles").exists():
-            with metabin_rs.Context() as context:
-                cases.make(communities.draw(sources, index), index, folder, context)
-            log.info("simulated community %d, %s", index, communities.KINDS[index])
-    with metabin_rs.Context() as context:
-        model = Model(fit_axes(sources, context))
-        passes = Passes(model, context)
-        del sources
-        teach(model, passes.join, folders[::3], SHORT)
-        for folder in folders:
-            passes.measure(folder)
-        teach(model, passes.extend, folders[::3], SHORT)
-        for folder in folders:
-            passes.group(folder)
-        teach(model, passes.cluster, folders, LONG)
-        teach(model, passes.refine, folders[::3], SHORT)
-        model.calibration = calibration(passes, folders[1::3])
+    # JAX has threads, which a forked process would lack.
+    with ProcessPoolExecutor(args.processes, multiprocessing.get_context("spawn")) as pool:
+        if not (args.work / GROUPED).exists():
+            group(genomes.load(args.genomes), folders, pool).save(args.work / GROUPED)
+        model = Model.load(args.work / GROUPED)
+        course = Course(model, folders, pool)
+        course.teach(Passes.cluster, LONG)
+        # The judge comes last, since it learns how far the others are to be believed.
+        course.teach(Passes.judge, [1])
+        course.teach(Passes.refine, SHORT)
+        model.calibration = course.calibration()
     model.provenance = {
         "command": "python -m training.graph",
         "version": metabin_rs.__version__,

@@ -14,29 +14,40 @@ from .genomes import Source
 from .protocols import draw_protocol, log_uniform
 
 # The bases of each kind of community. Genomes are cut down until they fit; those of `soil` and
-# `whole` seldom need to be. `genera` has a few in long pieces, since only long clusters tell such
-# relatives apart.
+# `whole` seldom need to be. `genera` and `close` have a few in long pieces, since only long
+# clusters tell such relatives apart.
 BASES = {
     "soil": 1300e6,
     "cut soil": 280e6,
     "gut": 380e6,
     "genera": 600e6,
+    "close": 520e6,
     "sisters": 280e6,
     "strains": 160e6,
     "whole": 280e6,
     "few": 40e6,
     "molecules": 0,
+    "deep": 200e6,
+    "ragged": 70e6,
     "mixture": 14e6,
     "few strains": 45e6,
 }
 KINDS = (
     *("soil", "gut", "genera", "molecules", "few", "cut soil", "strains", "sisters"),
     *("whole", "gut", "molecules", "few", "cut soil", "strains", "molecules", "few"),
+    "close",
 ) * 7
 # Small communities are cheap, and each has few weighty choices, so there are many.
 KINDS += (*["mixture"] * 4, "few strains") * 28
+KINDS += ("molecules", "molecules", "ragged", "molecules", "whole") * 12
+KINDS += ("deep",) * 40
 # The least and most divergence between strains, and between made-up sister species.
 STRAINS, SISTERS = (0.002, 0.025), (0.06, 0.25)
+# The genera to hand whose species share much of their sequence.
+CLOSE_GENERA = (
+    *("Bacillus", "Burkholderia", "Citrobacter", "Cronobacter", "Enterobacter", "Haemophilus"),
+    *("Klebsiella", "Lacticaseibacillus", "Providencia", "Vibrio", "Xanthomonas"),
+)
 
 
 @dataclass(frozen=True)
@@ -53,15 +64,19 @@ def _members(rng: Generator, sources: list[Source], kind: str) -> list[Source]:
     sources = list({source.species: source for source in rng.permutation(sources)}.values())
     sizes = Counter(source.genus for source in sources)
     large = sorted(genus for genus, size in sizes.items() if size > 2)
+    if kind == "deep":
+        return sources[: rng.integers(3, 12)]
     genera, strangers = {
         "soil": (0, rng.integers(180, len(sources))),
         "cut soil": (0, rng.integers(60, len(sources))),
         "gut": (rng.integers(0, 3), rng.integers(25, 130)),
         "genera": (4, 0),
+        "close": (0, rng.integers(0, 4)),
         "sisters": (rng.integers(2, 6), rng.integers(0, 4)),
         "strains": (rng.integers(0, 2), rng.integers(4, 20)),
         "whole": (rng.integers(0, 2), rng.integers(1, 10)),
         "few": (rng.integers(0, 2), rng.integers(1, 8)),
+        "ragged": (rng.integers(0, 2), rng.integers(3, 10)),
         "mixture": (0, rng.integers(2, 11)),
         "few strains": (rng.integers(0, 2), rng.integers(1, 5)),
         "molecules": (rng.integers(0, 2), int(log_uniform(rng, 2, 70))),
@@ -71,6 +86,9 @@ def _members(rng: Generator, sources: list[Source], kind: str) -> list[Source]:
     for genus in rng.choice(large, genera, replace=False, p=shares / shares.sum()):
         relatives = [source for source in sources if source.genus == genus]
         chosen += relatives[: rng.integers(3, 10) if kind in ("sisters", "genera") else 3]
+    if kind == "close":
+        genera = rng.choice(CLOSE_GENERA, 3, replace=False)
+        chosen += [s for genus in genera for s in [s for s in sources if s.genus == genus][:5]]
     return list({source.species: source for source in chosen}.values())
 
 
@@ -86,9 +104,11 @@ def _depths(rng: Generator, count: int, kind: str) -> NDArray[np.float64]:
             return between(5, 900 if count < 15 else 200)
         case "mixture":
             return between(2.5, rng.choice([30, 200, 900]))
+        case "deep":
+            return between(rng.choice([8, 40]), 260)
         case "few strains":
             return between(8, 120)
-        case "whole":
+        case "whole" | "ragged":
             return between(2, 25)
         case "few":
             return between(3, rng.choice([30, 100, 600]))
@@ -107,7 +127,7 @@ def _depths(rng: Generator, count: int, kind: str) -> NDArray[np.float64]:
 
 def _relative(rng: Generator, chromosome: bytes, donor: bytes, apart: tuple[float, float]) -> bytes:
     """Unevenly diverged, by a share between those of `apart`, and with genes of its own."""
-    divergence, replaced = rng.uniform(*apart), rng.uniform(0.02, 0.2)
+    divergence, replaced = rng.uniform(*apart), rng.uniform(0.02, 0.3)
     parts, start = [], 0
     while start < len(chromosome):
         length = int(log_uniform(rng, 1_500, 25_000))
@@ -131,7 +151,7 @@ def _molecule(rng: Generator, source: Source) -> bytes:
 
 def _draft(rng: Generator, chromosome: bytes) -> list[bytes]:
     """Cut where no read can join it, as a genome is at its long repeats."""
-    count = int(len(chromosome) / log_uniform(rng, 6_000, 120_000))
+    count = int(len(chromosome) / log_uniform(rng, 4_000, 120_000))
     cuts = [0, *np.sort(rng.integers(len(chromosome), size=count)), len(chromosome)]
     return [chromosome[a:b] for a, b in pairwise(cuts) if b > a]
 
@@ -154,7 +174,7 @@ def draw(sources: list[Source], index: int) -> Community:
     rng, kind = np.random.default_rng([2012, index]), KINDS[index]
     protocol, members = draw_protocol(rng, kind), _members(rng, sources, kind)
     isolates = Counter(source.species for source in sources)
-    if kind.endswith("strains") and rng.random() < 0.6:
+    if kind in ("strains", "few strains", "deep") and rng.random() < 0.6:
         known = next(source for source in sources if isolates[source.species] > 3)
         members = list({member.species: member for member in (*members, known)}.values())
     depths = _depths(rng, len(members), kind)
@@ -200,7 +220,9 @@ def draw(sources: list[Source], index: int) -> Community:
         chance = (
             0.8
             if isolates[name] > 3
-            else {"strains": 0.35, "few strains": 0.6, "few": 0.15}.get(kind, 0.04)
+            else {"strains": 0.35, "few strains": 0.6, "few": 0.15, "gut": 0.12, "deep": 0.25}.get(
+                kind, 0.04
+            )
         )
         count = rng.integers(2, 4) if depth > 4 and rng.random() < chance else 1
         strains = _chromosomes(rng, member, sources, cut, count)
@@ -208,7 +230,10 @@ def draw(sources: list[Source], index: int) -> Community:
         turnover = 0.15 if several and rng.random() < 0.6 else 2
         is_draft = len(member.sequences) > 12 or rng.random() < drafts / 2
         for strain, part in zip(strains, rng.dirichlet([turnover] * count, samples).T, strict=True):
-            add(name, _draft(rng, strain) if is_draft else [strain], by_sample * part, False)
+            pieces = _draft(rng, strain) if is_draft else [strain]
+            lacking = rng.uniform(0, 0.2) * (count > 1)  # what only the other strains have
+            pieces = [piece for piece in pieces if rng.random() >= lacking] or pieces
+            add(name, pieces, by_sample * part, element=False)
         plasmids = member.part(*cut)[1:]
         for plasmid in plasmids:
             copies = log_uniform(rng, 0.8, 5) if protocol.depth_noise else 1

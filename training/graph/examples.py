@@ -18,7 +18,7 @@ from metabin_rs.methods.graph.setting import Setting
 from .cases import Truth
 
 # The most choices kept from one round on one community.
-KEPT = {"join": 1_500, "extend": 1_500, "merge": 500, "unite": 250, "place": 700, "refine": 3_000}
+KEPT = {"join": 2_500, "extend": 2_000, "merge": 500, "unite": 250, "place": 900, "refine": 3_000}
 
 
 @dataclass(frozen=True)

@@ -21,15 +21,19 @@ THIN = 2.6
 # Between these shares of them are drawn into families, each of up to this share of them.
 IN_FAMILIES, LARGEST_FAMILY = (0.0, 0.95), 0.2
 # A species keeps at least this share of its distance from its family's founder, and this distance.
-LEAST_KEPT, NEAREST = 0.3, 2.6
+LEAST_KEPT, NEAREST = 0.3, 2.1
 # A genome's scatter grows by up to this factor. This share of genomes have two parts, which lie up
-# to so far apart.
+# to so far apart. A few have parts further apart still, as a second chromosome may be.
+# Thin ones are left whole: in them, two parts are just what two species look like.
 MOST_SCATTER, IN_TWO_PARTS, PARTS_APART = 1.15, 0.4, 2.8
+FAR_SHARE, FAR_APART = 0.06, 6.5
 # The share of deep bins that are cut in two.
 HALVED = 0.4
 # The share of lone samples that are read as several replicates, and of series in which some species
 # come and go together. Depths drawn at random would never agree, and real ones do.
-REPLICATED, SHARING = 0.2, 0.55
+REPLICATED, SHARING = 0.2, 0.45
+# In the other series this share of species get a twin, which little but the samples tells apart.
+TWINS, TWINS_APART = 0.3, 1.5
 
 
 def harder(measures: Measures, truth: Truth, rng: Generator) -> Measures:
@@ -42,15 +46,23 @@ def harder(measures: Measures, truth: Truth, rng: Generator) -> Measures:
     )
     scatter = floats(rng.uniform(1, MOST_SCATTER, count))
     values *= (shares @ scatter)[:, None]
-    values += shares @ (_in_families(centres, truth, rng) - scatter[:, None] * centres)
+    by_sample, moved = (
+        _in_same_samples(measures.reads, reads, rng),
+        _in_families(centres, truth, rng),
+    )
+    if by_sample is measures.reads and by_sample.shape[1]:
+        moved = _with_twins(moved, truth, rng)
+    values += shares @ (moved - scatter[:, None] * centres)
     steps = rng.normal(size=centres.shape) / np.sqrt(np.arange(3, 3 + centres.shape[1]))
     steps[:, -3:] = 0  # the blank columns, and G+C
     apart = rng.uniform(0, PARTS_APART, count) * (rng.random(count) < IN_TWO_PARTS)
+    far = rng.random(count) < FAR_SHARE
+    apart[far] = rng.uniform(PARTS_APART, FAR_APART, far.sum())
+    apart *= truth.depth >= THIN
     steps *= (apart / np.linalg.norm(steps, axis=1))[:, None]
     second = rng.random(len(values)) < shares @ rng.uniform(0.15, 0.5, count)
     values[second] += shares[second] @ floats(steps)
     values = np.pad(values, ((0, 1), (0, 0)))
-    by_sample = _in_same_samples(measures.reads, reads, rng)
     return replace(measures, points=values[:, :-1].copy(), gc=values[:, -1].copy(), reads=by_sample)
 
 
@@ -70,6 +82,17 @@ def _in_same_samples(by_sample: Floats, reads: csr_array, rng: Generator) -> Flo
     totals = by_sample[rows].sum(axis=1).astype(int)
     by_sample[rows] = rng.multinomial(totals, shares / shares.sum(axis=1, keepdims=True))
     return by_sample
+
+
+def _with_twins(centres: Floats, truth: Truth, rng: Generator) -> Floats:
+    """Some species are moved beside the next in depth."""
+    order, moved = np.argsort(truth.depth), centres.copy()
+    for one, twin in zip(order[1::2], order[::2], strict=False):
+        if rng.random() < 2 * TWINS:
+            step = centres[twin] - centres[one]
+            kept = rng.uniform(0, TWINS_APART) / max(np.linalg.norm(step), TWINS_APART)
+            moved[twin] = centres[one] + kept * step
+    return moved
 
 
 def _in_families(centres: Floats, truth: Truth, rng: Generator) -> Floats:

@@ -1,10 +1,11 @@
 """Runs the method's own stages over a case, and returns what its networks faced."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,12 +35,14 @@ Examples = dict[str, list[Choices | Judgements]]
 # count for this much.
 FEW_BINS, FORCED_WEIGHT = 30, 0.5
 
+T = TypeVar("T")
+
 
 class Passes:
     """Each method is one pass over the case in a folder. Later ones need what earlier ones left."""
 
-    def __init__(self, model: Model, context: Context) -> None:
-        self.model, self.context, self.rng = model, context, np.random.default_rng(0)
+    def __init__(self, model: Model, context: Context, seed: Sequence[int] = (0,)) -> None:
+        self.model, self.context, self.rng = model, context, np.random.default_rng(seed)
 
     @contextmanager
     def _listening(
@@ -116,6 +119,9 @@ class Passes:
                 listener.examples["judge"].append(replace(part, weight=part.weight * FORCED_WEIGHT))
         return listener.examples
 
+    def judge(self, folder: Path) -> Examples:
+        return self.cluster(folder, wanted=("judge",))
+
     def _refined(self, folder: Path, *wanted: str) -> tuple[Listener, Assignment]:
         """The tiles' bins."""
         tiles, library, features, truth = self._tiles(folder)
@@ -130,6 +136,7 @@ class Passes:
     def tally(self, folder: Path) -> NDArray[np.float64]:
         """By probability in percent: the shares of the binned reads that are given it, and of
         those that are given it and right."""
+        self.cluster(folder, wanted=())
         listener, state = self._refined(folder)
         tiles, bins = (
             Table(listener.truth.reads, listener.runtime),
@@ -142,3 +149,9 @@ class Passes:
         percent = (100 * state.probabilities[binned] + 0.5).astype(np.int32)
         reads = tiles.total[binned] / max(tiles.total[binned].sum(), 1)
         return np.stack([pool(percent, part, 101) for part in (reads, reads * right)])
+
+
+def run(work: Callable[[Passes, Path], T], model: Model, number: int, folder: Path) -> T:
+    """One case's part in the pass of that `number`, as a task for a process of its own."""
+    with Context(threads=1) as context:
+        return work(Passes(model, context, (number, int(folder.name))), folder)

@@ -17,10 +17,11 @@ def draw_protocol(rng: Generator, kind: str) -> Protocol:
         return log_uniform(rng, low, high) * (rng.random() < chance)
 
     # Relatives are hardest to part with short reads, and crowded samples are read with long ones.
-    crowded = kind in ("soil", "cut soil", "gut")
-    length = int(rng.choice(LENGTHS[1:8] if kind == "genera" else LENGTHS[4 * crowded :]))
+    crowded = kind in ("soil", "cut soil", "gut", "deep")
+    relatives = kind in ("genera", "close")
+    length = int(rng.choice(LENGTHS[1:9] if relatives else LENGTHS[4 * crowded :]))
     insert = rng.uniform(max(190, 1.4 * length), max(440, 2.4 * length))
-    biased = rng.random() < {"genera": 0.4, "molecules": 1, "mixture": 0.9}.get(
+    biased = rng.random() < {"genera": 0.4, "close": 0.4, "molecules": 1, "mixture": 0.9}.get(
         kind, 0.9 if crowded else 0.7
     )
     # Real tagmented libraries have short inserts of all sizes, many under a read's length. Their
@@ -34,14 +35,14 @@ def draw_protocol(rng: Generator, kind: str) -> Protocol:
         insert_sd=insert * (0.4 if tagmented else rng.uniform(0.1, 0.3)),
         error_rate=log_uniform(rng, 0.001 if biased else 0.003, 0.009 if crowded else 0.016),
         error_rise=log_uniform(rng, 1, 30),
-        indel_rate=sometimes(0.2, 2e-5, 5e-4),
+        indel_rate=sometimes(*((1, 5e-4, 8e-3) if kind == "ragged" else (0.2, 2e-5, 5e-4))),
         homopolymer_indels=rng.random(),
         gc_bias=(15, 45) if tagmented else (0, rng.uniform(5, 35) * biased),
         gc_optimum=(0.38, 0.6),
         replication=(1, rng.uniform(1.2, 2.5)) if biased else 1,
         depth_noise=log_uniform(rng, *noise) * biased,
         variant_share=(0.02, 0.5) if rng.random() < (0.65 if biased else 0.15) else 0,
-        variant_divergence=(0.0002, 0.015),
+        variant_divergence=(0.001 if kind == "deep" else 0.0002, 0.015),
         variant_indels=sometimes(0.5, 0.02, 0.12),
         variants=1 if crowded else int(rng.choice([1, 1, 2])),
         chimeras=sometimes(0.7, 0.001, 0.012 if crowded else 0.03),

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from ..agreement import agreement
 from ..binning import MIXED_FROM
 from ..graph.arrays import Floats, Labels, count_of
-from ..graph.stages.judging import Verdict
+from ..graph.stages.judging import Estimates
 from ..graph.stages.measuring import Grouping
 from ..graph.stages.placing import Assignment
 
@@ -59,7 +59,7 @@ def split_mixed(
     count, length = count_of(bins), grouping.groups.length
     runtime = grouping.setting.runtime
     whole = grouping.groups.pooled(bins, count, runtime)
-    purity = Verdict.of(
+    purity = Estimates.of(
         grouping, Assignment(bins, np.ones_like(length), count), bins, final=True
     ).purity
     for mixed in np.flatnonzero(purity <= 1 - MIXED_FROM):

@@ -22,6 +22,8 @@ class Question:
     asked: Labels
     held: Labels | None = None
     """The set that each item is part of, or -1. None where the items are the sets themselves."""
+    leaning: tuple[Labels, Floats] | None = None
+    """With `held`: each item's likeliest set so far, and the probability of that."""
     round: int = 0
     whole: bool = False
     """Whether the sets are bins, which have drawn in all their long groups."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from .... import _core
-from ..arrays import Floats, Labels, Rows, floats, log2
+from ..arrays import Floats, Labels, Rows, floats, log2, pool
 from ..model.axes import AXES, WIDTH
 from ..model.features import Describe, Features
 from ..setting import Setting
@@ -141,7 +141,21 @@ class CompositionView(View):
             "weight": log2(sets.weight[rows]),
             "widest_scatter": widest,
             "lumpiness": lumpiness,
+            "drift": self._drift()[rows],
         }
+
+    def _drift(self) -> Floats:
+        """By row, the squared distance of a set's lighter groups from its heavier ones, past noise.
+        Thinner species leave short groups, so they pull the first away."""
+        sets, weight = self.question.sets, self.question.items.weight
+        assert sets.terms
+        to, of, count = sets.terms.to, sets.terms.of, len(sets.weight)
+        light = weight[of] * np.exp2(self.sets.grain[to]) < 1
+        halves = pool(2 * to + light, weight[of], 2 * count) + 1e-3
+        shares = floats(weight[of] / halves[2 * to + light] * np.where(light, 1, -1))
+        apart = _core.weighted_sums(sets.runtime, self.items.points, count, (to, of, shares))
+        noise = AXES * (1 / halves).reshape(-1, 2).sum(axis=1)
+        return log2(np.maximum(_squares(apart) - noise, 0), 0.25)
 
     def _shapes(self) -> Floats:
         """By row: the scatter along a set's widest direction over what chance gives, and how far

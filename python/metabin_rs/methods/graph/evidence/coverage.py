@@ -19,10 +19,6 @@ _PRIOR_EVENNESS = 0.02
 _DEPTH_FLOOR, _DEPTH_NOISE = 0.01, 0.06
 # The first of these, for the roots of their shares of the samples.
 _SHARE_FLOOR = 0.001
-# Few fitted communities have genomes that only the samples tell apart, so this is a rule: clusters
-# of this length whose shares lie further apart than this lose so much. Bias and replication move
-# shares by a third of that, as from 50:50 to 80:20.
-_LONG, _SHARES_APART, _PARTED = 50_000, 0.3, 3.5
 
 
 @dataclass(frozen=True)
@@ -130,13 +126,6 @@ class CoverageView(View):
             }
 
         return features
-
-    def amend(self, pairs: Labels, logits: Floats) -> Floats:
-        if not self.sets.shares.shape[1] or self.question.held is not None:
-            return logits
-        rows = np.flatnonzero((self.question.sets.groups.length >= _LONG)[pairs[:, 0]])
-        logits[rows[self._apart(pairs[rows])[3] > _SHARES_APART]] -= _PARTED
-        return logits
 
     def summary(self) -> Features:
         sets = self.question.sets

@@ -126,9 +126,6 @@ class _Likeness(View):
             found[f"{side}_all"] = found[f"{side}_composition"] + coverage
         return found
 
-    def amend(self, pairs: Labels, logits: Floats) -> Floats:
-        return self.coverage.amend(pairs, logits)
-
     def _with_parts(self, pairs: Labels, more: Describe) -> Describe:
         parts = self.composition.describe(pairs), self.coverage.describe(pairs), more
         return lambda rows: united([part(rows) for part in parts])

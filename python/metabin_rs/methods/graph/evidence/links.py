@@ -1,40 +1,53 @@
 """Mates, overlaps and rivals: the edges of the graph."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from .... import _core
-from ..arrays import Floats, Labels, floats, log2, paired, pool
+from ..arrays import Floats, Labels, Rows, floats, log2, marked, paired, pool
 from ..model.features import Describe, Features, named
+from ..overlap.groups import Groups
 from . import Question, View
 from .sets import Sets
 
-# A group is tried in so many of the bins that it touches.
-TOUCHING = 2
-# The genomes to hand have few real strains, and no organelles. So two rules amend the networks.
-# A strain's own genes lie between its species' shared ones: a bin of this length that touches
-# one so many times longer, once in so many bases, with at most so many rivals for each contact.
-OWN_GENES, OF_SPECIES, SPACING, FEW_RIVALS = 50_000, 3, 8_000, 30
-# Two versions of one molecule that never meet are two species: the shorter has so many rivals for
-# each seed, which is a few in a hundred reads, and so many for each contact.
-RIVALLED, MANY_RIVALS = 2e-4, 100
-# Smaller clusters have too few reads for either.
-LEAST_SEEDS = 200_000
-# What either is worth, in log-odds.
-RULE = 9.0
+# A cluster puts forward so many that it touches, and a group is tried in so many bins.
+CONTACTS, TOUCHING = 2, 2
+# A group puts its likeliest bin to its neighbours from this probability up.
+LEANING = 0.3
+# Bins within about so many doublings of each other are of one depth.
+ONE_DEPTH = 0.35
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What the counts on edges are measured against."""
+
+    read_length: int
+    seeds: float
+    """Those of all groups."""
+
+    @classmethod
+    def of(cls, groups: Groups, read_length: int) -> Self:
+        return cls(max(read_length, 1), max(float(groups.seeds.sum(dtype=np.float64)), 1))
+
+    def divergence(self, rivalry: Floats) -> Floats:
+        """From the bases that tell two rival reads apart. Strains differ less than species."""
+        return log2(rivalry / np.float32(self.read_length), 0.005)
 
 
 @dataclass(frozen=True)
 class Links:
-    count: int
-    """How many of its neighbours a cluster puts forward."""
+    count: int = CONTACTS
+    scale: Scale | None = None
+    """Adds the proportions that matter between long clusters. Tiles do without."""
 
     def look(self, question: Question) -> View:
         if question.held is None:
-            return _AmongSets(question, self.count)
-        return _ToBins(question, question.held)
+            return _AmongSets(question, self.count, self.scale)
+        return _ToBins(question, question.held, self.scale)
 
     def refitted(self, clusters: Sets) -> Self:
         return self
@@ -44,55 +57,101 @@ class Links:
 class _AmongSets(View):
     question: Question
     count: int
+    scale: Scale | None
 
     def candidates(self) -> Labels:
         sets = self.question.sets
-        active = np.zeros(len(sets), bool)
-        active[self.question.asked] = True
+        active = marked(self.question.asked, len(sets))
         return sets.groups.graph.strongest_contacts(sets.runtime, self.count, active)
 
     def describe(self, pairs: Labels) -> Describe:
-        graph = self.question.sets.groups.graph
-        return lambda rows: named(_core.Graph.PAIR_FEATURES, graph.describe(pairs[rows]))
+        groups, scale = self.question.sets.groups, self.scale
 
-    def amend(self, pairs: Labels, logits: Floats) -> Floats:
-        groups, own = self.question.sets.groups, pairs[:, 0]
-        rows = np.flatnonzero(groups.seeds[own] >= LEAST_SEEDS)
-        (own, other), found = pairs[rows].T, self.describe(pairs)(rows)
-        contacts = np.exp2(found["mates"]) + np.exp2(found["links"])
-        length, rivals = groups.length[own], np.exp2(found["rivals"])
-        tied = (length >= OWN_GENES) & (groups.length[other] >= OF_SPECIES * length)
-        tied &= contacts * SPACING >= length * np.exp2(found["own_depth"])
-        tied &= (rivals <= FEW_RIVALS * contacts) & self.question.whole
-        apart = rivals >= np.maximum(RIVALLED * groups.seeds[own], MANY_RIVALS * contacts)
-        logits[rows[tied]] += RULE
-        logits[rows[apart]] -= RULE
-        return logits
+        def features(rows: Rows) -> Features:
+            found = named(_core.Graph.PAIR_FEATURES, groups.graph.describe(pairs[rows]))
+            if not scale:
+                return found
+            own, other = log2(groups.seeds[pairs[rows]].T, 1)
+            reads = np.float32(np.log2(scale.read_length))
+            contacts = np.logaddexp2(found["mates"], found["links"])
+            # Chimeras join two clusters in proportion to the reads of both.
+            chance = own + other - reads - np.float32(np.log2(scale.seeds))
+            return found | {
+                "contact_density": contacts - own,
+                "link_density": found["links"] - own,
+                "rival_density": found["rivals"] + reads - own,
+                "rivals_per_contact": found["rivals"] - contacts,
+                "divergence": scale.divergence(found["rivalry"]),
+                "chance_mates": chance,
+                "mates_past_chance": found["mates"] - np.maximum(chance - 7, 0),
+            }
+
+        return features
 
 
 @dataclass(frozen=True)
 class _ToBins(View):
     question: Question
     held: Labels
+    scale: Scale | None
+
+    @property
+    def _beliefs(self) -> tuple[Labels, Labels, Floats]:
+        assert self.question.leaning
+        return self.held, *self.question.leaning
 
     def candidates(self) -> Labels:
         items, asked = self.question.items, self.question.asked
-        bins = items.groups.graph.strongest_bins(items.runtime, self.held, asked)
+        _, likeliest, probabilities = self._beliefs
+        leaning = np.where(probabilities >= LEANING, likeliest, self.held)
+        bins = items.groups.graph.strongest_bins(items.runtime, leaning, asked)
         return paired(asked, bins[:, :TOUCHING])
 
     def describe(self, pairs: Labels) -> Describe:
         graph, whole = self.question.items.groups.graph, self.question.sets.groups.graph
-        names = _core.Graph.BIN_FEATURES
-        return lambda rows: named(names, graph.describe_in_bins(self.held, whole, pairs[rows]))
+        scale, sisters = self.scale, self._sisters if self.scale else {}
+
+        def features(rows: Rows) -> Features:
+            found = graph.describe_in_bins(self._beliefs, whole, pairs[rows])
+            columns = named(_core.Graph.BIN_FEATURES, found)
+            if not scale:
+                return columns
+            return columns | {
+                "divergence": scale.divergence(columns["rivalry"]),
+                "other_divergence": scale.divergence(columns["other_rivalry"]),
+                "other_sister_rivals": sisters["sister_rivals"][pairs[rows, 1]],
+                "other_sister_ends": sisters["sister_ends"][pairs[rows, 1]],
+            }
+
+        return features
+
+    @cached_property
+    def _sisters(self) -> Features:
+        """Each bin's ties to others of its depth, with which it may have swapped parts."""
+        bins = self.question.sets.groups
+        edges = bins.edges(self.question.sets.runtime)
+        step = (bins.log_depth[edges.ends[:, 0]] - bins.log_depth[edges.ends[:, 1]]) / ONE_DEPTH
+        alike, ends = np.exp(-step * step / 2), edges.ends.T.ravel()
+
+        def density(counts: np.typing.NDArray[np.uint32]) -> Floats:
+            return floats(
+                1e5 * pool(ends, np.tile(counts * alike, 2), len(bins)) / (bins.seeds + 1)
+            )
+
+        return {
+            "sister_rivals": log2(density(edges.rivals), 1),
+            "sister_ends": log2(density(edges.links), 0.1),
+        }
 
     def summary(self) -> Features:
+        assert self.scale
         items, bins = self.question.items, self.question.sets.groups
         edges, count = items.groups.edges(items.runtime), len(bins)
         own, other = self.held[edges.ends.T.ravel()], self.held[edges.ends.T[::-1].ravel()]
-        firm = (edges.links > 0) | (edges.mates > 1)
-        contacts = np.tile((edges.mates + edges.links) * firm / 1.0, 2)
+        contacts = np.tile((edges.mates + edges.links) * edges.firm / 1.0, 2)
         rivals = np.tile(edges.rivals / 1.0, 2)
         depth, seeds = np.exp2(bins.log_depth), bins.seeds + 1
+        rivalry = floats(bins.rivalry / np.maximum(bins.rivals, 1))
         found = {
             "length": log2(bins.length, 1),
             "depth": bins.log_depth,
@@ -100,8 +159,9 @@ class _ToBins(View):
             "read_depth_step": log2(seeds / (bins.length + 1)) - bins.log_depth,
             "spread": bins.spread,
             "inner_rivals": log2(1e5 * bins.rivals / seeds, 1),
-            "inner_rivalry": bins.rivalry / np.maximum(bins.rivals, 1),
-            "share_of_reads": log2(seeds / items.groups.seeds.sum(dtype=np.float64)),
+            "inner_rivalry": rivalry,
+            "inner_divergence": self.scale.divergence(rivalry),
+            "share_of_reads": log2(seeds / self.scale.seeds),
         }
         places = {"own": other == own, "other": (other != own) & (other >= 0), "no": other < 0}
         for name, there in places.items():
@@ -109,4 +169,4 @@ class _ToBins(View):
             found[f"ends_in_{name}_bin"] = log2(ends, 0.05)
             found[f"end_density_in_{name}_bin"] = log2(1e4 * ends / (bins.length + 1), 0.01)
             found[f"rivals_in_{name}_bin"] = log2(1e5 * pool(own, rivals * there, count) / seeds, 1)
-        return {name: floats(column) for name, column in found.items()}
+        return {name: floats(column) for name, column in found.items()} | self._sisters

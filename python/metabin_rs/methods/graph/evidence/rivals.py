@@ -6,6 +6,7 @@ that differ from their rivals in the same direction are of the same species.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -171,7 +172,9 @@ class _View(View):
 
         return features
 
-    def summary(self) -> Features:
+    @cached_property
+    def _rivalled(self) -> Features:
+        """The shares of each set that are rivalled in several ways."""
         sets, found, first = self.question.sets, self.source.rivalries, self.source.first
         labels = sets.labels(len(first))[first.measured]
         own, extent = labels[found.one], found.share * first.weight[found.one]
@@ -184,13 +187,16 @@ class _View(View):
             "rivalled_inside_at_length_by_species": inside & long & unlike,
             "rivalled_outside": ~inside,
         }
-        shares = {k: log2(pool(own, extent * kinds[k], len(sets)) / weight, 0.003) for k in kinds}
-        rows = self.sets.rows[sets.rows]
+        return {k: floats(pool(own, extent * kinds[k], len(sets)) / weight) for k in kinds}
+
+    def summary(self) -> Features:
+        shares = {name: log2(share, 0.003) for name, share in self._rivalled.items()}
+        rows = self.sets.rows[self.question.sets.rows]
         share = self.sets.rivalled[rows] + _FEW
         return shares | {"contrast": log2(self.sets.square[rows] / share**2, 0.1)}
 
     def least_mixture(self) -> Floats:
         groups = self.question.sets.groups
-        twice = np.exp2(self.summary()["rivalled_inside_at_length_by_species"])
+        twice = self._rivalled["rivalled_inside_at_length_by_species"]
         sure = (twice > _TWICE) & (groups.rivalry > _SPECIES_MISMATCHES * groups.rivals)
         return floats(sure * np.minimum(twice, 1) / 2)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .... import _core
-from ..arrays import Floats, Labels, follow
+from ..arrays import Floats, Labels, Mask, follow
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,11 @@ class Edges:
     """Reads whose rival is in the other group."""
     rivalry: NDArray[np.uint32]
     """The bases that tell those rivals apart."""
+
+    @property
+    def firm(self) -> Mask:
+        """Which hold more than one pair of mates, which may be a chimera."""
+        return (self.links > 0) | (self.mates > 1)
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,11 @@ class Groups:
         sums = dict(zip(self.graph.EDGE_COLUMNS, rows[:, 2:].T, strict=True))
         ends = rows[:, :2].astype(np.int32)
         return Edges(ends, sums["mates"], sums["links"], sums["rivals"], sums["rivalry"])
+
+    def touching(self, chosen: Mask, runtime: _core.Runtime) -> Mask:
+        """Which groups have a contact with a `chosen` one."""
+        none = np.full(len(self), -1, np.int32)
+        return self.graph.straddling(runtime, none, none + chosen)
 
     def pooled(self, labels: Labels, count: int, runtime: _core.Runtime) -> Self:
         """The level at which each group has become its label, or is gone if it has none."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import follow
-from .judging import Verdict
+from .judging import Estimates
 from .measuring import Grouping
 from .placing import Assignment, place
 
@@ -14,18 +14,18 @@ EVIDENT = 0.7
 FREED_DEPTH = 3.0
 
 
-def give_to_hosts(grouping: Grouping, state: Assignment, verdict: Verdict) -> Assignment:
+def give_to_hosts(grouping: Grouping, state: Assignment, estimates: Estimates) -> Assignment:
     """Each lesser bin joins its evident host whole.
 
     If it has none an element stays a bin, and a piece of a chromosome is broken up for placing.
     """
-    lesser = verdict.element | (verdict.minor & (verdict.depth >= FREED_DEPTH))
+    lesser = estimates.element | (estimates.minor & (estimates.depth >= FREED_DEPTH))
     every, none = np.arange(state.count, dtype=np.int32), np.full(state.count, -1, np.int32)
     held = state.held(grouping.groups.length)
     hosts = Assignment(np.where(lesser, none, every), 1 - lesser.astype(np.float32), state.count)
     hosts = place(grouping, grouping.sets(held, state.count), hosts, lesser, none)
     joins = lesser & (hosts.probabilities >= EVIDENT)
-    numbers = np.where(joins, hosts.bins, np.where(lesser & ~verdict.element, none, every))
+    numbers = np.where(joins, hosts.bins, np.where(lesser & ~estimates.element, none, every))
     sure = np.append(np.where(joins, hosts.probabilities, np.float32(1)), np.float32(0))
     moved = Assignment(
         follow(state.bins, numbers), state.probabilities * sure[state.bins], state.count

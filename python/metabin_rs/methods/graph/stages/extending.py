@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Mask, marked, number, where
 from ..evidence import Question
-from ..evidence.links import Links
+from ..evidence.links import Links, Scale
 from ..overlap.groups import Groups
 from ..setting import Setting
 from .asking import Inquiry
@@ -18,8 +18,6 @@ from .joining import surest_joins
 from .measuring import Measures
 
 ROUNDS = 3
-# Each group proposes this many of its neighbours.
-CONTACTS = 2
 # Longer groups are left to merging, whose errors placing can undo.
 LONG_ENOUGH = 4_000
 # The probability needed to join a group, which rises with the length at stake.
@@ -31,10 +29,10 @@ def extend(
 ) -> tuple[Groups, Mask, Measures]:
     """The same three, for longer groups. The membership of `joined` carries over."""
     runtime, first = setting.runtime, measures.first(joined, setting)
-    evidence = Links(CONTACTS), *measures.evidence(first, setting)
-    none = np.full(len(joined), -1, np.int32)
+    links = Links(scale=Scale.of(joined, setting.read_length))
+    evidence = links, *measures.evidence(first, setting)
     free = measures.measured & ~closed
-    touching = joined.graph.straddling(runtime, none, none + free)
+    touching = joined.touching(free, runtime)
     members, changed = where(touching), free[touching]
     level = joined.pooled(number(touching), len(members), runtime)
     level, free = replace(level, membership=np.arange(len(members), dtype=np.int32)), changed

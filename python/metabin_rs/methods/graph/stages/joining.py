@@ -23,15 +23,10 @@ from ..setting import Setting
 from .asking import Inquiry
 
 ROUNDS = 7
-# Each group proposes this many of its neighbours.
-CONTACTS = 2
 # A group this long has a composition of its own, which is a better witness than one contact.
 LONG_ENOUGH = 8_000
 # The probability needed to join a group, which rises with the length at stake.
 LENGTHS, NEEDED = (30, 300, 3_000), (0.9, 0.96, 0.985)
-# A join is for good, and deep groups lose little by waiting for merging. So between these depths
-# the log-odds needed rise by so much, which keeps the groups of close relatives pure.
-CAUTION_DEPTHS, CAUTION = (4, 8), 1.2
 # Closed molecules are sought between these lengths, from this depth up.
 RING_LENGTHS, RING_DEPTH = (1_000, 400_000), 4.0
 # Two versions of a stretch also form a ring, as does a tangle within a longer group. So a ring must
@@ -48,7 +43,7 @@ def join(tiles: Groups, setting: Setting, fixed: Labels | None = None) -> Groups
     groups, runtime, changed = tiles, setting.runtime, np.ones(len(tiles), bool)
     for _ in range(ROUNDS):
         sets, every = Sets.unmeasured(groups, runtime), np.arange(len(groups), dtype=np.int32)
-        inquiry = Inquiry(Question(sets, sets, every), [Links(CONTACTS)], setting)
+        inquiry = Inquiry(Question(sets, sets, every), [Links()], setting)
         pairs, free = inquiry.candidates(), groups.length < LONG_ENOUGH
         if fixed is not None:
             free[groups.membership[fixed]] = False
@@ -71,8 +66,6 @@ def surest_joins(
     best = best[best >= 0]
     at_stake = np.log(groups.length[pairs[best, 0]])
     least = np.interp(at_stake, np.log(lengths), [logit(probability) for probability in needed])
-    deeper = np.maximum(*groups.log_depth[pairs[best]].T)
-    least += np.interp(deeper, np.log2(CAUTION_DEPTHS), (0, CAUTION))
     return np.asarray(pairs[best[logits[best] > least]])
 
 

@@ -18,7 +18,13 @@ from .placing import Assignment
 
 # A bin sheds its least likely groups until the rest are expected to be this pure, but none that
 # is over the second probability.
-PURITY_SOUGHT, ALWAYS_KEPT = 0.945, 0.9
+PURITY_SOUGHT, ALWAYS_KEPT = 0.94, 0.9
+# A bin is taken to be this much of the way from its likeliest purity to its least, and no
+# probability is raised past the second figure.
+CAUTION, SUREST = 0.5, 0.985
+# The short groups of unseen thin genomes are placed worse than those of the fitted ones, so their
+# odds fall by this factor at least.
+UNSEEN = 0.6
 # A bin from this depth up is worth having even if it is mixed, and if purity would cost it more
 # than this share of its reads, it keeps them.
 DEEP, MOST_SHED = 5.0, 0.35
@@ -32,6 +38,9 @@ LARGEST_THIN = 12e6
 SMALLEST_GENOME, OF_USUAL = 250_000, 0.15
 # A bin with less than this share of its species' reads is a scrap.
 LEAST_SHARE = 0.25
+# Two thin species that look alike can pass for one. What is left of such a bin, once it has shed
+# its doubtful groups, seems a small part of a genome. So under this depth it takes this share.
+THIN, THIN_SHARE = 2.5, 0.45
 # A bin that is expected to be less pure than this, before its short groups are placed, is given up.
 HOPELESS = 0.6
 # A group this many doublings deeper than its bin is a repeat.
@@ -41,7 +50,7 @@ _STEPS = 50
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Estimates:
     """A row for each bin."""
 
     purity: Floats
@@ -91,7 +100,7 @@ class Verdict:
             depth=floats(depth),
             size=size,
             length=whole.length,
-            expected=floats(1.005 - np.exp2(own["doubt"])),
+            expected=floats(np.clip(1.005 - np.exp2(own["doubt"]), 0.01, 0.999)),
         )
 
     def __getitem__(self, rows: Mask) -> Self:
@@ -108,13 +117,30 @@ class Verdict:
         surely = pure & (self.least_purity > SURELY_PURE)
         surely &= self.size <= LARGEST_THIN
         worth_having = (self.depth >= DEEP) & (self.purity >= LEAST_PURITY)
-        genome = (self.share >= LEAST_SHARE) & (self.length >= PROMISING) & (surely | worth_having)
+        enough = self.share >= np.where(self.depth < THIN, THIN_SHARE, LEAST_SHARE)
+        genome = enough & (self.length >= PROMISING) & (surely | worth_having)
         return np.where(self.element, surely | (pure & ~self.minor), genome)
 
-    def tempered(self, state: Assignment) -> Assignment:
-        """With no bin's groups surer, on average, than the bin is pure."""
-        factor = np.append(self.purity / np.maximum(self.expected, self.purity), 0)
-        return replace(state, probabilities=floats(state.probabilities * factor[state.bins]))
+    def recalibrated(self, state: Assignment) -> Assignment:
+        """With each bin's groups as sure, on average, as the bin is pure.
+
+        Doubt that a deep bin dispels was shared by all of its groups, so all gain alike. Dirt lies
+        mostly in the doubtful ones, whose odds fall by one factor.
+        """
+        purity = self.purity - np.float32(CAUTION) * np.maximum(self.purity - self.least_purity, 0)
+        gain = np.where(self.depth >= DEEP, np.maximum(purity / self.expected, 1), 1)
+        gain = np.append(gain, 0)[state.bins]
+        odds = purity / (1 - purity) * (1 - self.expected) / self.expected
+        loss, sure = (
+            np.append(np.minimum(odds, np.where(self.depth >= DEEP, 1, UNSEEN)), 1)[state.bins],
+            state.probabilities,
+        )
+        sure = np.maximum(np.minimum(sure * gain, SUREST), sure)
+        # No group is surer of its bin's main species than the bin has of it, and a little more.
+        most = np.append(np.minimum(1.5 * purity, 1), 0)[state.bins]
+        return replace(
+            state, probabilities=floats(np.minimum(sure * loss / (1 - sure + sure * loss), most))
+        )
 
 
 @dataclass(frozen=True)
@@ -122,15 +148,19 @@ class Judged:
     """The bins that are left, numbered from 0."""
 
     state: Assignment
-    verdict: Verdict
+    estimates: Estimates
 
 
 def judge(grouping: Grouping, state: Assignment, keep_all: bool) -> Judged:
     """Bins shed their doubtful groups, and those that cannot be trusted go, unless `keep_all`."""
-    state = state if keep_all else purified(grouping, state)
-    verdict = Verdict.of(grouping, state, state.only(state.probabilities >= 0.5).bins, final=True)
-    kept = np.ones(state.count, bool) if keep_all else verdict.kept
-    return Judged(verdict.tempered(state).renumbered(number(kept)), verdict[kept])
+    likely = state.probabilities >= 0.5
+    estimates = Estimates.of(grouping, state, state.only(likely).bins, final=True)
+    if not keep_all:
+        staying = purified(grouping, estimates.recalibrated(state))
+        estimates = Estimates.of(grouping, state, state.only(likely & staying).bins, final=True)
+        state = state.only(staying)
+    kept = np.ones(state.count, bool) if keep_all else estimates.kept
+    return Judged(estimates.recalibrated(state).renumbered(number(kept)), estimates[kept])
 
 
 def _without_repeats(groups: Groups, held: Labels, count: int) -> Labels:
@@ -156,14 +186,17 @@ def _make_up(grouping: Grouping, state: Assignment, held: Labels) -> Features:
         "group_length": size,
         "group_length_spread": np.sqrt(np.maximum(mean(np.log2(length) ** 2) - size * size, 0)),
         "short_share": log2(mean(length < 500), 0.01),
+        "middling_share": log2(mean(length < 1_500), 0.01),
+        "long_share": mean(length > 4_000),
         "groups": log2(np.bincount(bins, minlength=count), 1),
         "closed_share": mean(grouping.closed[inside]),
         "left_out": log2(pool(state.bins, offered * (held < 0), count) / total, 0.01),
+        "offered": log2(pool(state.bins, groups.seeds * (held < 0), count) / total, 0.01),
     }
 
 
-def purified(grouping: Grouping, state: Assignment) -> Assignment:
-    """Without the groups that would leave their bins under `PURITY_SOUGHT`."""
+def purified(grouping: Grouping, state: Assignment) -> Mask:
+    """All groups but those that would leave their bins under `PURITY_SOUGHT`."""
     groups, sure = grouping.groups, state.probabilities
     steps = np.minimum((sure - 0.5) * 2 * _STEPS, _STEPS - 1).astype(np.int32)
     cells = np.where((sure >= 0.5) & (state.bins >= 0), state.bins * _STEPS + steps, np.int32(-1))
@@ -179,4 +212,4 @@ def purified(grouping: Grouping, state: Assignment) -> Assignment:
     costly = seeds[np.arange(state.count), least] < (1 - MOST_SHED) * seeds[:, 0]
     least[costly & (seeds[:, 0] >= DEEP * length[:, 0])] = 0
     needed = np.append(least, 0)[state.bins]
-    return state.only((needed == 0) | ((sure >= 0.5) & (steps >= needed)))
+    return np.asarray((needed == 0) | ((sure >= 0.5) & (steps >= needed)))

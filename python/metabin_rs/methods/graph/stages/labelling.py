@@ -12,7 +12,7 @@ from .refining import refine
 
 def label(tiles: Tiles, of_tile: Labels, grouping: Grouping, judged: Judged, w: int) -> Binning:
     """`w` is the length of a seed."""
-    setting, state, verdict, store = grouping.setting, judged.state, judged.verdict, tiles.store
+    setting, state, estimates, store = grouping.setting, judged.state, judged.estimates, tiles.store
     refined = refine(tiles.groups, of_tile, grouping.groups, state, setting)
     sure = setting.model.calibrated(refined.probabilities)
     labels, confidence, alone = tiles.tiling.assign(
@@ -25,10 +25,10 @@ def label(tiles: Tiles, of_tile: Labels, grouping: Grouping, judged: Judged, w: 
     return Binning(
         labels,
         confidence,
-        genome_size=verdict.size.astype(np.float64),
+        genome_size=estimates.size.astype(np.float64),
         composition=bins.mean(grouping.points)[bins.rows],
-        mixture=1 - verdict.purity.astype(np.float64),
+        mixture=1 - estimates.purity.astype(np.float64),
         alone=alone,
-        element=verdict.element,
-        depth=verdict.depth.astype(np.float64) * bases_per_seed * copies,
+        element=estimates.element,
+        depth=estimates.depth.astype(np.float64) * bases_per_seed * copies,
     )

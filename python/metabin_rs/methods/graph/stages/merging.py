@@ -29,26 +29,12 @@ SURE_ROUNDS = 6
 FEW_AND_WEIGHTY = 14
 # The round before which the library's biases are learnt.
 REFIT = 7
-# The rounds in which bins merge, once they have drawn in what they lacked. It takes less than even
-# odds: a genome in two bins loses both, and a mixed bin is caught by judging.
-LATE_ROUNDS, LATE_NEEDED = 3, 0.4
-# The halves of unseen genomes lie further apart than those of the fitted ones. So bins from this
-# depth up, within so many doublings of each other, gain these log-odds. Two species that deep and
-# that alike would show it by their rivals.
-HALVES_DEPTH, HALVES_STEP, HALVES = 3.0, 0.5, np.float32(1.8)
-# Only the longest groups seed clusters: so many, or one for so many bases of all groups.
-FEWEST_SEEDS, BASES_PER_SEED = 30_000, 12_000
+# The rounds in which bins merge, once they have drawn in what they lacked. It takes more than even
+# odds, since a wrong bin is worse than a genome in two.
+LATE_ROUNDS, LATE_NEEDED = 3, 0.6
 # A cluster adds little to one this many times longer.
 OUTWEIGHED = 3.0
 BEYOND_DOUBT = 0.999
-
-
-def core_of(grouping: Grouping) -> Mask:
-    """The groups that clusters are made of. Shorter ones are too many and too vague."""
-    length = grouping.groups.length
-    most = max(FEWEST_SEEDS, int(length.sum(dtype=np.float64) / BASES_PER_SEED))
-    shortest = np.partition(length, -most)[-most] if most < len(length) else 0
-    return np.asarray((length >= max(shortest, SCHEDULE[0][1])) & (grouping.first.rows >= 0))
 
 
 @dataclass
@@ -61,6 +47,8 @@ class Clusters:
     """Its membership is that of `members`."""
     free: Mask
     """Which members may merge."""
+    whole: bool = False
+    """Whether they are bins, which have drawn in their long groups."""
 
     @classmethod
     def of(cls, grouping: Grouping, labels: Labels, free: Mask) -> Self:
@@ -88,7 +76,7 @@ class Clusters:
     def scored(self, active: Mask, round_: int) -> tuple[Labels, Floats]:
         """The pairs of `active` clusters that are worth a look, and the log-odds of each."""
         sets, grouping = self.sets(active), self.grouping
-        question = Question(sets, sets, sets.measured, round=round_, whole=round_ > len(SCHEDULE))
+        question = Question(sets, sets, sets.measured, round=round_, whole=self.whole)
         inquiry = Inquiry(question, grouping.evidence, grouping.setting)
         pairs = inquiry.candidates()
         return pairs, inquiry.score("merge" if round_ < FEW_AND_WEIGHTY else "unite", pairs)
@@ -103,10 +91,6 @@ class Clusters:
     def merge_surest(self, active: Mask, needed: float, round_: int) -> Labels:
         pairs, logits = self.scored(active, round_)
         count, length = len(self.level), self.level.length
-        if round_ > len(SCHEDULE):
-            depth = self.level.log_depth[pairs]
-            level = np.abs(depth[:, 0] - depth[:, 1]) <= HALVES_STEP
-            logits += HALVES * (level & (depth.min(axis=1) >= np.log2(HALVES_DEPTH)))
         best = best_rows(self.grouping.setting.runtime, pairs[:, 0], logits, count)
         best = best[best >= 0]
         best = best[logits[best] > logit(needed)]
@@ -122,11 +106,11 @@ class Clusters:
         return self.merge(pairs[best[first | (logits > logit(BEYOND_DOUBT))]])
 
 
-def merge(grouping: Grouping, core: Mask) -> tuple[Clusters, list[Labels]]:
+def merge(grouping: Grouping) -> tuple[Clusters, list[Labels]]:
     """The clusters, and each member's cluster at the start and after each round."""
     # Short groups that touch the core take no part, but they are what lies between its groups.
-    none = np.full(len(core), -1, np.int32)
-    near = grouping.groups.graph.straddling(grouping.setting.runtime, none, none + core)
+    core = grouping.core
+    near = grouping.groups.touching(core, grouping.setting.runtime)
     clusters = Clusters.of(grouping, number(core | near | grouping.closed), core)
     history = [clusters.level.membership]
     for index, (needed, shortest) in enumerate(SCHEDULE):
@@ -140,7 +124,7 @@ def merge(grouping: Grouping, core: Mask) -> tuple[Clusters, list[Labels]]:
 
 def merge_bins(grouping: Grouping, held: Labels, count: int) -> Labels:
     """The new number of each of `count` bins, which hold the groups as `held` says."""
-    clusters = Clusters.of(grouping, held, held >= 0)
+    clusters = replace(Clusters.of(grouping, held, held >= 0), whole=True)
     numbers = np.arange(count, dtype=np.int32)
     numbers[len(clusters.level) :] = -1
     for index in range(len(SCHEDULE) + 1, len(SCHEDULE) + 1 + LATE_ROUNDS):

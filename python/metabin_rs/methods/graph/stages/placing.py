@@ -37,6 +37,10 @@ class Assignment:
     def of(cls, bins: Labels) -> Self:
         return cls(bins, np.where(bins >= 0, np.float32(TRUSTED), np.float32(0)), count_of(bins))
 
+    @property
+    def leaning(self) -> tuple[Labels, Floats]:
+        return self.bins, floats(self.probabilities)
+
     def sureness(self, length: Floats) -> Floats:
         """For each bin and last for none, the mean probability over what it probably holds."""
         held = length * self.probabilities
@@ -89,7 +93,8 @@ def place(
     main = (held >= 0) & (2 * length >= np.append(whole.length, 0)[held])
     state = replace(state, probabilities=np.where(main, np.float32(SETTLED), state.probabilities))
     ids = where(asked & ~main)
-    inquiry = Inquiry(Question(items, bins, ids, held), grouping.evidence, grouping.setting)
+    question = Question(items, bins, ids, held, state.leaning)
+    inquiry = Inquiry(question, grouping.evidence, grouping.setting)
     ids = ids[state.bins[ids] >= 0]
     pairs = inquiry.candidates(np.stack([ids, state.bins[ids]], axis=1))
     pairs = pairs[whole.length[pairs[:, 1]] > 0]

@@ -29,7 +29,7 @@ def refine(
     state = Assignment(state.bins[of_tile], state.probabilities[of_tile], state.count)
     asked = where(tiles.graph.straddling(runtime, state.bins, held))
     items, bins = (Sets.unmeasured(g, runtime) for g in (tiles, replace(whole, membership=held)))
-    inquiry = Inquiry(Question(items, bins, asked, held), [Links(0)], setting)
+    inquiry = Inquiry(Question(items, bins, asked, held, state.leaning), [Links()], setting)
     asked = asked[state.bins[asked] >= 0]
     pairs = inquiry.candidates(np.stack([asked, state.bins[asked]], axis=1))
 
