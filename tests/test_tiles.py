@@ -81,12 +81,13 @@ def test_edges_count_the_pairs_that_span_two_tiles(tiled, context):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_branching_molecule_is_no_ring_until_it_closes(context, seed):
+def test_a_branching_molecule_is_no_ring(context, seed):
     """Two genomes that share a stretch are a tree, whose side branches have no middle either."""
-    arms, length = 6, 30
-    paths = np.random.default_rng(seed).permutation(arms * length).reshape(arms, length)
-    steps = [(a, b) for path in paths for a, b in pairwise(path)]
-    steps += [(path[0], paths[0, length // 2 + 2 * arm]) for arm, path in enumerate(paths[1:])]
+    length, forks = 100, (27, 29, 31, 68, 70, 72)
+    ids = np.random.default_rng(seed).permutation(length + 24 * len(forks))
+    line, branches = ids[:length], ids[length:].reshape(len(forks), -1)
+    paths = [line, *([line[at], *branch] for at, branch in zip(forks, branches, strict=True))]
+    steps = [step for path in paths for step in pairwise(path)]
 
     def rings(steps, count):
         nodes = np.zeros((count, 7), np.uint64)
@@ -95,7 +96,7 @@ def test_a_branching_molecule_is_no_ring_until_it_closes(context, seed):
         graph = _core.Graph(nodes, np.array([[*ends, *sums] for ends in steps], np.uint32))
         return graph.rings(context.runtime, 10**6)
 
-    assert (rings(steps, paths.size) < 0).all()
+    assert (rings(steps, len(ids)) < 0).all()
     assert (rings([(n, (n + 1) % length) for n in range(length)], length) == 0).all()
 
 
