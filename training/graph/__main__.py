@@ -27,10 +27,11 @@ from scipy.optimize import isotonic_regression
 import metabin_rs
 from metabin_rs.methods.graph.arrays import Floats, floats
 from metabin_rs.methods.graph.model import MODEL_FILE, Model
+from metabin_rs.methods.graph.model.network import Network
 
 from . import cases, communities, genomes
 from .axes import fit_axes
-from .fitting import Recipe, fit
+from .fitting import Recipe, fit, mean_of
 from .genomes import Source
 from .passes import Examples, Passes, run
 
@@ -50,6 +51,8 @@ RECIPES = {
 # Each network is fitted on the choices that its own last version led to. A pass takes one case in
 # so many. The first, which the truth leads, is not kept; nor is any but the last two.
 SHORT, LONG = (11, 2), (11, 3, 1, 1, 1)
+# Runs differ in the few weighty choices on unseen genomes, and their mean errs less than either.
+RUNS = 2
 
 T = TypeVar("T")
 
@@ -85,6 +88,14 @@ class Course:
                 self.model.networks[name] = fit(parts + earlier.get(name, []), recipe)
                 log.info("pass %d: fitted %s", self.passes, name)
             earlier = examples if index else {}
+
+    def clustering(self) -> dict[str, Network]:
+        """Fits the networks between groups and bins from nothing, and takes them out again."""
+        before = set(self.model.networks)
+        self.teach(Passes.cluster, LONG)
+        # The judge comes last, since it learns how far the others are to be believed.
+        self.teach(Passes.judge, [1])
+        return {name: self.model.networks.pop(name) for name in self.model.networks.keys() - before}
 
     def calibration(self) -> Floats:
         """From one more pass, on which no network is fitted. It never raises a probability."""
@@ -125,11 +136,9 @@ def main() -> None:
     with ProcessPoolExecutor(args.processes, multiprocessing.get_context("spawn")) as pool:
         if not (args.work / GROUPED).exists():
             group(genomes.load(args.genomes), folders, pool).save(args.work / GROUPED)
-        model = Model.load(args.work / GROUPED)
-        course = Course(model, folders, pool)
-        course.teach(Passes.cluster, LONG)
-        # The judge comes last, since it learns how far the others are to be believed.
-        course.teach(Passes.judge, [1])
+        course = Course(Model.load(args.work / GROUPED), folders, pool)
+        model, runs = course.model, [course.clustering() for _ in range(RUNS)]
+        model.networks |= {name: mean_of([found[name] for found in runs]) for name in runs[0]}
         course.teach(Passes.refine, SHORT)
         model.calibration = course.calibration()
     model.provenance = {

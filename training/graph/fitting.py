@@ -1,7 +1,7 @@
 """Fits networks to examples, with JAX and Optax."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -155,17 +155,20 @@ def _fit(
         first, *rest = map(np.array, state[0])
         first[:-1] /= scale[:, None]
         first[-1] -= mean @ first[:-1]
-        members.append([first, *rest])
-    return Network(names, outputs, limits.T.copy(), [layer.T.copy() for layer in _mean(members)])
+        members.append(
+            Network(names, outputs, limits.T.copy(), [x.T.copy() for x in (first, *rest)])
+        )
+    return mean_of(members)
 
 
-def _mean(members: list[list[Floats]]) -> list[Floats]:
-    """The layers of one wider network, whose outputs are the means of theirs."""
-    first, *middle, last = zip(*members, strict=True)
-    layers = [np.hstack(first)]
+def mean_of(networks: Sequence[Network]) -> Network:
+    """One wider network, whose outputs are the means of theirs."""
+    first, *middle, last = zip(*(network.layers for network in networks), strict=True)
+    layers = [np.vstack(first)]
     for parts in middle:
-        weights, biases = [part[:-1] for part in parts], [part[-1] for part in parts]
-        layers.append(np.vstack([block_diag(*weights), np.hstack(biases)]))
-    layers.append(np.vstack([*(part[:-1] for part in last), sum(part[-1] for part in last)]))
-    layers[-1] /= len(members)
-    return layers
+        weights, biases = [part[:, :-1] for part in parts], [part[:, -1:] for part in parts]
+        layers.append(np.hstack([block_diag(*weights), np.vstack(biases)]))
+    layers.append(np.hstack([*(part[:, :-1] for part in last), sum(p[:, -1:] for p in last)]))
+    layers[-1] /= len(networks)
+    limits = floats(np.mean([network.limits for network in networks], axis=0))
+    return replace(networks[0], limits=limits, layers=layers)
