@@ -12,7 +12,7 @@ import optax
 from numpy.typing import NDArray
 from scipy.linalg import block_diag
 
-from metabin_rs.methods.graph.arrays import Floats, floats
+from metabin_rs.methods.graph.arrays import floats
 from metabin_rs.methods.graph.model import ANSWER, OUTPUTS
 from metabin_rs.methods.graph.model.network import Network
 
