@@ -1,4 +1,4 @@
-# Each target first does the set-up that it needs, in .venv. Needs Python 3.11+ and Rust.
+# Each target first does the set-up that it needs, in .venv. Needs Python 3.14+ and Rust 1.100+.
 PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find src -name '*.rs')
@@ -14,7 +14,7 @@ test: .venv/installed-dev
 	cargo test --locked
 	$(BIN)/pytest -rs
 
-# The lowest versions that pyproject.toml allows. They have wheels for Python 3.11 and 3.12.
+# The lowest versions that pyproject.toml allows.
 floors: .venv/installed
 	$(BIN)/python -m venv --clear --without-pip .venv/floors
 	$(BIN)/python .ci/floors.py > .venv/floors/requirements.txt
@@ -32,7 +32,7 @@ lint: .venv/installed-dev
 	$(BIN)/stubtest --allowlist .ci/stubtest-allowlist metabin_rs._core
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Python 3.14+ is needed: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: $(SOURCES) | $(BIN)/pip

@@ -48,7 +48,7 @@ class Cost:
     processor_seconds: float = 0.0
 
     @classmethod
-    def of(cls, steps: Sequence["Cost"]) -> "Cost":
+    def of(cls, steps: Sequence[Cost]) -> Cost:
         seconds, used = (sum(s.seconds for s in steps), sum(s.processor_seconds for s in steps))
         return cls(seconds, max(step.memory for step in steps), used)
 
@@ -133,7 +133,7 @@ class Bench:
     reads: Path | None
 
     @classmethod
-    def of(cls, args: argparse.Namespace) -> "Bench":
+    def of(cls, args: argparse.Namespace) -> Bench:
         folder = args.folder.resolve()
         genomes = args.genomes or folder / "genomes"
         return cls(folder, args.seed, args.fraction, args.threads, genomes, args.reads)

@@ -77,7 +77,10 @@ def run_phases(data: Dataset, threads: int, memory: str | None) -> Outcome:
     with Context(threads) as context:
         ideal, _ = nearest(rank(profiles.counts), centres, context)
 
-    found, best = (evaluate(truth, np.append(each, -1)[groups.labels]) for each in (bins, ideal))
+    found, best = (
+        evaluate(truth, np.pad(each, (0, 1), constant_values=-1)[groups.labels])
+        for each in (bins, ideal)
+    )
     ours, ceiling = (f"{each.precision:.3f} / {each.sensitivity:.3f}" for each in (found, best))
     purity, removed = table.max(axis=1).sum() / table.sum(), 1 - table.sum() / len(truth)
     unplaced = table[bins < 0].sum() / len(truth)

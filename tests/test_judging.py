@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from metabin_rs.methods.graph.arrays import floats
-from metabin_rs.methods.graph.stages.judging import Estimates
+from metabin_rs.methods.graph.stages.judging import UNSEEN, Estimates
 from metabin_rs.methods.graph.stages.placing import Assignment
 
 SURE = floats([0.99, 0.9, 0.6, 0.3])
@@ -32,8 +32,12 @@ def test_dirt_is_taken_from_the_doubtful_groups_most():
     assert found / (1 - found) == pytest.approx(SURE / (1 - SURE) * 9 / 19, rel=1e-4)
 
 
-def test_only_a_deep_bin_dispels_doubt_and_never_makes_a_guess_likely():
-    assert recalibrated(0.99, 0.9, 2) == pytest.approx(SURE)
+def test_a_thin_bin_is_doubted_however_pure_it_seems():
+    found = recalibrated(0.99, 0.9, 2)
+    assert found / (1 - found) == pytest.approx(SURE / (1 - SURE) * UNSEEN, rel=1e-4)
+
+
+def test_a_deep_bin_dispels_doubt_but_never_makes_a_guess_likely():
     assert recalibrated(0.99, 0.9, 20) == pytest.approx([0.99, 0.985, 0.66, 0.33])
 
 

@@ -111,7 +111,9 @@ SHARES = {
 @pytest.mark.parametrize("setting", SHARES)
 def test_a_fault_hits_its_share_of_pairs(run, setting):
     _, first, second = run([Genome("a", [A], 30)], **{setting: 0.3})
-    assert np.mean(list(map(SHARES[setting], first, second))) == pytest.approx(0.29, abs=0.03)
+    assert np.mean(list(map(SHARES[setting], first, second, strict=True))) == pytest.approx(
+        0.29, abs=0.03
+    )
 
 
 def test_a_short_insert_is_followed_by_each_mates_adapter(run):

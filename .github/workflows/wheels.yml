@@ -1,4 +1,4 @@
-# One abi3 wheel for each platform, which serves Python 3.11 and later, and the sdist.
+# One abi3 wheel for each platform, which serves Python 3.14 and later, and the sdist.
 name: Wheels
 
 on:
@@ -24,7 +24,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.14"
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}

@@ -34,9 +34,10 @@ impl Bits {
     }
 
     pub fn add_all(&mut self, positions: Range<usize>) {
-        for word in positions.start / 64..positions.end.div_ceil(64) {
+        let words = positions.start / 64..positions.end.div_ceil(64);
+        for (word, bits) in words.clone().zip(&mut self.0[words]) {
             let below = |position: usize| low_bits(position.saturating_sub(64 * word));
-            self.0[word] |= below(positions.end) & !below(positions.start);
+            *bits |= below(positions.end) & !below(positions.start);
         }
     }
 

@@ -124,7 +124,7 @@ impl Bucket {
     /// The slots that are taken, and a mask of those that have the hash bits of `entry`.
     #[inline(always)]
     fn compare(&self, entry: u32, position_mask: u32) -> (usize, u32) {
-        let (slots, zero) = (u32x8::new(self.0), u32x8::splat(0));
+        let (slots, zero) = (u32x8::from_array(self.0), u32x8::splat(0));
         let free = slots.simd_eq(zero).to_bitmask();
         let differences = (slots ^ u32x8::splat(entry)) & u32x8::splat(!position_mask);
         let taken = (free | 1 << SLOTS).trailing_zeros() as usize;

@@ -261,8 +261,7 @@ impl<N: Node> Graph<N> {
         let edges = self.edges(a);
         edges
             .binary_search_by_key(&b, |edge| edge.0)
-            .map(|at| edges[at].1)
-            .unwrap_or_default()
+            .map_or_default(|at| edges[at].1)
     }
 
     /// Starts loading a node: call it a while before [`Self::prefetch_edges`].

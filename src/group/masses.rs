@@ -72,7 +72,7 @@ pub fn masses(
                 let id = labels[read] as usize;
                 if let Some(word) = words.get(id)
                     && word
-                        .fetch_update(Relaxed, Relaxed, |sum| mass.added_to(sum))
+                        .try_update(Relaxed, Relaxed, |sum| mass.added_to(sum))
                         .is_err()
                 {
                     *surplus.entry(id).or_default() += mass;

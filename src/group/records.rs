@@ -44,7 +44,7 @@ impl Records {
             self.list.sort_unstable_by_key(|one| (one.from, one.to));
             return &self.list;
         }
-        let width = |number: u32| u32::BITS - number.leading_zeros();
+        let width = |number: u32| number.bit_width();
         let far_bits = width(self.list.iter().fold(0, |bits, one| bits | one.to));
         let bits = far_bits + width(nodes as u32 - 1);
         let key =

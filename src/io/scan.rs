@@ -5,7 +5,7 @@ use wide::u8x16;
 /// The length of the run at the start of `bytes` that `accept` marks. It must not mark zero.
 #[inline(always)]
 fn run(bytes: &[u8], accept: impl Fn(u8x16) -> u8x16) -> usize {
-    let accepted = |part| accept(u8x16::new(part)).to_bitmask().trailing_ones() as usize;
+    let accepted = |part| accept(u8x16::from_array(part)).to_bitmask().trailing_ones() as usize;
     let (parts, rest) = bytes.as_chunks::<16>();
     for (i, part) in parts.iter().enumerate() {
         let count = accepted(*part);
@@ -44,9 +44,9 @@ fn all(bytes: &[u8], accept: impl Fn(u8x16) -> u8x16) -> bool {
     let Some(last) = bytes.last_chunk() else {
         return run(bytes, accept) == bytes.len();
     };
-    let mut accepted = accept(u8x16::new(*last));
+    let mut accepted = accept(u8x16::from_array(*last));
     for part in bytes.as_chunks().0 {
-        accepted &= accept(u8x16::new(*part));
+        accepted &= accept(u8x16::from_array(*part));
     }
     accepted.to_bitmask() == 0xffff
 }

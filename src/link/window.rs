@@ -78,7 +78,7 @@ impl<const WORDS: usize> Window<WORDS> {
         let end = seed + seed_length;
         // All ones for a read on the other strand, whose flanks swap sides and are complemented.
         let turn = u64::from(entry.reverse()).wrapping_neg();
-        let (swap, flip) = (u64x2::splat(turn), u64x2::new([turn, 0]));
+        let (swap, flip) = (u64x2::splat(turn), u64x2::from_array([turn, 0]));
         // Blocks outside the read would only miss the cache.
         let (first, last) = (span.start / 64, (span.end - 1) / 64);
         let blocks = &chunk.blocks()[..=last];
@@ -87,7 +87,7 @@ impl<const WORDS: usize> Window<WORDS> {
         let mut planes = [[0; 2]; WORDS];
         for word in 0..half {
             let left = joined(behind(word + 1), behind(word), seed % 64).to_array();
-            let left = u64x2::new([left[0].reverse_bits(), left[1].reverse_bits()]);
+            let left = u64x2::from_array([left[0].reverse_bits(), left[1].reverse_bits()]);
             let right = joined(ahead(word), ahead(word + 1), end % 64);
             let change = (left ^ right) & swap ^ flip;
             planes[word] = (left ^ change).to_array();

@@ -70,7 +70,7 @@ impl Frames {
         let (scores, mut sums) = (&self.scores[class], [wide::i16x8::ZERO; 3]);
         for triple in triples {
             for (sum, code) in sums.iter_mut().zip(triple) {
-                *sum += wide::i16x8::new(scores[usize::from(*code)]);
+                *sum += wide::i16x8::from_array(scores[usize::from(*code)]);
             }
         }
         let sums = sums.map(wide::i16x8::to_array);

@@ -29,7 +29,7 @@ impl Planes {
         use wide::u8x16;
         let (mut planes, mut known) = (Self::default(), 0);
         for (i, part) in letters.as_chunks::<16>().0.iter().enumerate() {
-            let lower = u8x16::new(*part) | u8x16::splat(0x20);
+            let lower = u8x16::from_array(*part) | u8x16::splat(0x20);
             let [a, c, g, t, u] = b"acgtu".map(|letter| lower.simd_eq(u8x16::splat(letter)));
             let bits = |lanes: u8x16| u64::from(lanes.to_bitmask()) << (16 * i);
             planes.purine |= bits(a | g);

@@ -19,7 +19,6 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -54,8 +53,6 @@ SHORT, LONG = (11, 2), (11, 3, 1, 1, 1)
 # Runs differ in the few weighty choices on unseen genomes, and their mean errs less than either.
 RUNS = 2
 
-T = TypeVar("T")
-
 
 @dataclass
 class Course:
@@ -66,7 +63,7 @@ class Course:
     pool: Executor
     passes: int = 0
 
-    def over(self, work: Callable[[Passes, Path], T], step: int = 1) -> list[T]:
+    def over[T](self, work: Callable[[Passes, Path], T], step: int = 1) -> list[T]:
         self.passes += 1
         return list(
             self.pool.map(partial(run, work, self.model, self.passes), self.folders[::step])

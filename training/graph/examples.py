@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from metabin_rs import _core
-from metabin_rs.methods.graph.arrays import Floats, Labels, Rows, best_rows, floats, pool
+from metabin_rs.methods.graph.arrays import Floats, Labels, Rows, best_rows, floats, padded, pool
 from metabin_rs.methods.graph.evidence import Question
 from metabin_rs.methods.graph.evidence.sets import Sets
 from metabin_rs.methods.graph.model.features import Describe, Features
@@ -56,8 +56,8 @@ class Table:
         rows, counts = entries.row[of_species], entries.data[of_species]
         best = best_rows(runtime, rows.astype(np.int32), counts, count)
         self.total = np.maximum(pool(rows, counts, count), 1)
-        self.species = np.append(entries.col[of_species], 0)[best].astype(np.int32)
-        self.main = np.append(counts, 0)[best]
+        self.species = padded(entries.col[of_species])[best].astype(np.int32)
+        self.main = padded(counts)[best]
         self.of_elements = pool(entries.row[~of_species], entries.data[~of_species], count)
 
     def shares(self, rows: Labels, species: Labels) -> Floats:

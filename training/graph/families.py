@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from metabin_rs.methods.graph.arrays import Floats, Labels, count_of, floats
+from metabin_rs.methods.graph.arrays import Floats, Labels, count_of, floats, padded
 from metabin_rs.methods.graph.stages.measuring import Grouping, Measures
 
 from .cases import Truth
@@ -69,7 +69,7 @@ def harder(measures: Measures, truth: Truth, rng: Generator) -> Measures:
 def _in_same_samples(by_sample: Floats, reads: csr_array, rng: Generator) -> Floats:
     """Some species are made to share a profile: each in one sample alone, or alike in all."""
     if not by_sample.shape[1] and rng.random() < REPLICATED:
-        totals = np.append(reads.sum(axis=1), 0).astype(int)
+        totals = padded(reads.sum(axis=1)).astype(int)
         by_sample = floats(rng.multinomial(totals, rng.dirichlet([3] * rng.integers(2, 5))))
     samples = by_sample.shape[1]
     if not samples or rng.random() > SHARING:

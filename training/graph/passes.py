@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +33,6 @@ Examples = dict[str, list[Choices | Judgements]]
 # Communities with so few bins are also forced into fewer, so that the judge sees mixed ones. Those
 # count for this much.
 FEW_BINS, FORCED_WEIGHT = 30, 0.5
-
-T = TypeVar("T")
 
 
 class Passes:
@@ -151,7 +148,7 @@ class Passes:
         return np.stack([pool(percent, part, 101) for part in (reads, reads * right)])
 
 
-def run(work: Callable[[Passes, Path], T], model: Model, number: int, folder: Path) -> T:
+def run[T](work: Callable[[Passes, Path], T], model: Model, number: int, folder: Path) -> T:
     """One case's part in the pass of that `number`, as a task for a process of its own."""
     with Context(threads=1) as context:
         return work(Passes(model, context, (number, int(folder.name))), folder)

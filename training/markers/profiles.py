@@ -44,7 +44,7 @@ def _seed_threshold(columns: NDArray[np.int8], seeds: int) -> int:
 def tabulate(models: Sequence[HMM], seeds: Sequence[int], codons: NDArray[np.int8]) -> Profiles:
     """`seeds` has the number of seeds that each model may have."""
     columns = [_columns(model) for model in models]
-    thresholds = np.array(list(map(_seed_threshold, columns, seeds)))
+    thresholds = np.array(list(map(_seed_threshold, columns, seeds, strict=True)))
     return Profiles(np.array([model.M for model in models]), np.vstack(columns), thresholds, codons)
 
 

@@ -1,7 +1,5 @@
 """Score bins of reads or contigs against the truth."""
 
-from __future__ import annotations
-
 import argparse
 import json
 from collections.abc import Iterator

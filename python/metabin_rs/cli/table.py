@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MAX_ROWS = 15
 
 
-def bin_table(result: "Outcome") -> str:
+def bin_table(result: Outcome) -> str:
     from ..result.notes import contig_line, headline  # it loads numpy
     from ..result.yields import genome_line
 
@@ -37,7 +37,7 @@ def bin_table(result: "Outcome") -> str:
     if result.contigs and result.run.parameters.get("contigs"):
         lines.append(contig_line(result.contigs))
     for name, *numbers, flags in rows if bins else []:
-        cells = [name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), flags]
+        cells = [name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:-1], strict=True), flags]
         lines.append("  ".join(cells).rstrip())
     if len(bins) > MAX_ROWS:
         lines.append(f"... and {len(bins) - MAX_ROWS:,} more in bins.tsv")

@@ -44,7 +44,7 @@ class Labels:
         is_bin = [not _NO_BIN.fullmatch(str(name).strip()) for name in found.to_pylist()]
         return cls._among(values, found.filter(pa.array(is_bin, pa.bool_())))
 
-    def within(self, samples: "Labels") -> Self:
+    def within(self, samples: Labels) -> Self:
         """Equal names in different samples become different labels."""
         joint = samples.codes.astype(np.int64) * len(self.names) + self.codes
         found, codes = np.unique(np.where(self.codes < 0, -1, joint), return_inverse=True)

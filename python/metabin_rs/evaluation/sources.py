@@ -127,7 +127,7 @@ def _confidence(assigned: pa.Table, rows: Counts) -> NDArray[np.float64] | None:
     numbers = pc.if_else(pc.match_substring_regex(dotted, _NUMBER), dotted, "nan")
     values = np.append(numbers.cast(pa.float64()).to_numpy(), 0)  # an absent row is the last
     codes = pc.index_in(assigned[CONFIDENCE.name], texts).to_numpy()
-    stated = np.asarray(values[np.append(codes, len(texts))[rows]])
+    stated = np.asarray(values[np.append(codes, np.int32(len(texts)))[rows]])
     return stated if (stated <= 1).all() else None
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,7 +20,6 @@ from .technical import cut_technical
 log = logging.getLogger("metabin_rs")
 
 Sequences = Iterable[str | bytes]
-Integer = TypeVar("Integer", np.int32, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -183,7 +181,7 @@ def _write_fasta(path: Path, sequences: Sequences, first: int) -> int:
     return count
 
 
-def per_fragment(
+def per_fragment[Integer: (np.int32, np.uint8)](
     name: str, values: ArrayLike, count: int, least: int, most: int, dtype: type[Integer]
 ) -> NDArray[Integer]:
     """`values` as the core takes them, if there are `count` whole numbers within the bounds."""

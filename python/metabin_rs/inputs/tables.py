@@ -1,7 +1,5 @@
 """The one reader for users' tables: sample sheets, truth, assignments and quality reports."""
 
-from __future__ import annotations
-
 import array
 import csv
 import functools

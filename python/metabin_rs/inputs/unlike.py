@@ -65,7 +65,7 @@ def like_sets(words: list[NDArray[np.uint64]]) -> NDArray[np.intp]:
         return np.zeros(len(words), np.intp)
     excess = _excess(words)
     founders, sets = list[int](), np.zeros(len(words), np.intp)
-    for lane in np.argsort([-len(own) for own in words], kind="stable"):
+    for lane in np.argsort([-len(own) for own in words], kind="stable").tolist():
         nearest = min(founders, key=excess[lane].__getitem__, default=None)
         if nearest is None or excess[lane, nearest] > 1:
             founders.append(nearest := lane)

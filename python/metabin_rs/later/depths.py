@@ -49,8 +49,8 @@ class Profile:
         return (
             f"Found {table.present.any(axis=1).sum():,} of {units.count(len(table.names), 'bin')} "
             f"in {units.count(len(table.samples), 'sample')}; "
-            f"{units.share(table.unbinned_reads.sum(), self.sample_reads.sum())} of the reads "
-            "match none."
+            f"{units.share(int(table.unbinned_reads.sum()), int(self.sample_reads.sum()))} "
+            "of the reads match none."
         )
 
 

@@ -1,7 +1,6 @@
 """Carries an earlier result's names over to the bins that are the same genomes."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +21,10 @@ LEAST_COVERED = 0.1
 LAST_NUMBER = "last_bin_number"
 BYTES_PER_FRAGMENT = 8
 
-Named = TypeVar("Named", bound=Outcome)
 
-
-def keep_names(result: Named, store: _core.Store, earlier: Earlier, context: Context) -> Named:
+def keep_names[Named: Outcome](
+    result: Named, store: _core.Store, earlier: Earlier, context: Context
+) -> Named:
     """`result` with the `earlier` names, and a table of the changes. `store` has its reads."""
     index = earlier.index(context)
     context.need("matching the reads", BYTES_PER_FRAGMENT * store.fragments)

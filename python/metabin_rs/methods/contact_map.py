@@ -37,12 +37,12 @@ class ContactMap:
             before = np.cumsum(length[members], dtype=np.float64) - length[members]
             _, parts = np.unique(before * STRIPS // sizes[shown].sum(), return_inverse=True)
             strip[members] = len(owners) + parts
-            owners += [bin_] * (int(parts.max()) + 1)
+            owners += [int(bin_)] * (int(parts.max()) + 1)
         ends = strip[pairs]
         kept = (ends >= 0).all(axis=1)
         cells = ends[kept] @ np.array([len(owners), 1])
-        counts = np.bincount(cells, contacts[kept], len(owners) ** 2)
-        counts = counts.reshape(len(owners), len(owners))
+        sums = np.bincount(cells, contacts[kept], len(owners) ** 2)
+        counts = sums.reshape(len(owners), len(owners))
         counts = counts + counts.T
         sums = counts.sum(axis=0)
         return cls(

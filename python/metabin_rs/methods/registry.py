@@ -27,7 +27,7 @@ class Method:
     min_confidence: float
     """The default."""
 
-    def check(self, options: "Options", *, contigs: bool, hic: bool) -> None:
+    def check(self, options: Options, *, contigs: bool, hic: bool) -> None:
         """Raises `UsageError` if the method cannot work with such inputs."""
         if self.name == "metacluster4" and (contigs or hic):
             raise UsageError("the method metacluster4 takes neither contigs nor Hi-C reads")
@@ -51,8 +51,8 @@ class Method:
         return importlib.import_module(f".{self.name}", __package__)
 
     def bin_store(
-        self, store: "Store", context: "Context", options: "Options", *extras: "Extras"
-    ) -> "Binning":
+        self, store: Store, context: Context, options: Options, *extras: Extras
+    ) -> Binning:
         binning: Binning = self._package().bin_store(store, context, options, *extras)
         return binning
 

@@ -116,7 +116,7 @@ class Bins(ReadOnly):
         columns |= {name: np.full(len(self), np.nan) for name in GENOME_COLUMNS}
         return columns | {"class": [NO_CLASS] * len(self)}
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         """`columns`, indexed by the bins' names. It needs pandas."""
         import pandas
 

@@ -1,7 +1,6 @@
 """Adds genomes to an outcome: each bin's contigs, and their size and quality."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from .. import _core, units
 from ..genomes.assembly import Order, assemble_bins
@@ -14,10 +13,8 @@ from .outcome import Outcome
 # Past this a bin is a plant's or an animal's, which takes many gigabytes and another assembler.
 LARGEST_GENOME = 200_000_000
 
-Kind = TypeVar("Kind", bound=Outcome)
 
-
-def with_assembly(outcome: Kind, store: _core.Store, context: Context) -> Kind:
+def with_assembly[Kind: Outcome](outcome: Kind, store: _core.Store, context: Context) -> Kind:
     """Assembles each bin from the reads in `store`, and measures the genomes."""
     bins, earlier = outcome.bins, len(context.stages)
     columns = bins.fragments, bins.sample_kept_bases.sum(axis=1), bins.genome_size
@@ -37,7 +34,7 @@ def with_assembly(outcome: Kind, store: _core.Store, context: Context) -> Kind:
     return with_contigs(replace(outcome, run=run, notes=notes), contigs, context)
 
 
-def with_contigs(outcome: Kind, contigs: ContigBins, context: Context) -> Kind:
+def with_contigs[Kind: Outcome](outcome: Kind, contigs: ContigBins, context: Context) -> Kind:
     """Takes `contigs` as the bins' genomes, and measures them."""
     bins, sequences = outcome.bins, contigs.assembly.sequences
     with context.stage("find markers"):

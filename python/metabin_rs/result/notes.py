@@ -29,7 +29,7 @@ SHOTGUN_BIN = 100_000
 AMPLE_DEPTH = 2 * SHALLOW_BELOW
 
 
-def headline(result: "Outcome") -> str:
+def headline(result: Outcome) -> str:
     total, unbinned = result.fragments, result.unbinned.fragments
     if not total:
         return "No bins: the input holds no reads."
@@ -44,16 +44,16 @@ def headline(result: "Outcome") -> str:
     )
 
 
-def contig_line(contigs: "ContigBins") -> str:
+def contig_line(contigs: ContigBins) -> str:
     binned, lengths = contigs.labels >= 0, contigs.lengths
-    total = lengths.sum()
+    total = int(lengths.sum())
     return (
         f"The bins hold {binned.sum():,} of {units.count(len(binned), 'contig')}, and "
-        f"{units.share(lengths[binned].sum(), total)} of their {units.length(total)}."
+        f"{units.share(int(lengths[binned].sum()), total)} of their {units.length(total)}."
     )
 
 
-def unbinned_reasons(result: "Outcome") -> list[str]:
+def unbinned_reasons(result: Outcome) -> list[str]:
     unbinned, least = result.unbinned, result.run.parameters["min_confidence"]
     reasons = (
         (unbinned.alone, "no overlap with any other read (rare genomes, a host, or poor reads)"),
@@ -67,7 +67,7 @@ def unbinned_reasons(result: "Outcome") -> list[str]:
     ]
 
 
-def read_length_note(store: "Store") -> str | None:
+def read_length_note(store: Store) -> str | None:
     """A warning about the input that needs no binning, so it can be given at once."""
     if not store.reads:
         return "The input holds no reads, so every output is empty."
@@ -85,7 +85,7 @@ def read_length_note(store: "Store") -> str | None:
     return None
 
 
-def mates_note(lanes: "Sequence[Lane]") -> str | None:
+def mates_note(lanes: Sequence[Lane]) -> str | None:
     """A warning about `lanes`, whose mates are of different molecules. It too needs no binning."""
     if not lanes:
         return None
@@ -97,7 +97,7 @@ def mates_note(lanes: "Sequence[Lane]") -> str | None:
     )
 
 
-def count_note(result: "Outcome") -> str | None:
+def count_note(result: Outcome) -> str | None:
     """Says so if there are bins, but fewer than were asked for."""
     asked, found = result.run.parameters.get("bins"), len(result.bins)
     if not (found and asked and found < int(asked)):
@@ -108,7 +108,7 @@ def count_note(result: "Outcome") -> str | None:
     )
 
 
-def outcome_note(result: "Outcome", store: "Store") -> str | None:
+def outcome_note(result: Outcome, store: Store) -> str | None:
     """Why there is no bin, or one, or little in the bins."""
     bins = result.bins
     if not result.fragments:
@@ -136,7 +136,7 @@ def outcome_note(result: "Outcome", store: "Store") -> str | None:
     return None
 
 
-def _loss_note(result: "Outcome", short_share: float) -> str | None:
+def _loss_note(result: Outcome, short_share: float) -> str | None:
     """Why most of the input is in no good bin. `short_share` of its reads hold no seed."""
     bins, unbinned, total = result.bins, result.unbinned, result.fragments
     depth = _depth(result)
@@ -197,11 +197,11 @@ def _loss_note(result: "Outcome", short_share: float) -> str | None:
     )
 
 
-def _depth(result: "Outcome") -> float:
+def _depth(result: Outcome) -> float:
     return float(result.run.estimates.get("depth") or 0)
 
 
-def _piled_up(result: "Outcome") -> bool:
+def _piled_up(result: Outcome) -> bool:
     """Judged by the library's depth, since a method may bin amplicons or leave them."""
     depth = _depth(result)
     bases = int(result.bins.bases.sum()) + result.unbinned.bases
@@ -209,7 +209,7 @@ def _piled_up(result: "Outcome") -> bool:
     return not shotgun and depth >= AMPLICON_DEPTH and bases / depth < AMPLICON_SEQUENCE
 
 
-def _unit(result: "Outcome") -> str:
+def _unit(result: Outcome) -> str:
     if result.reads == 2 * result.fragments:
         return "pair"
     return "read" if result.reads == result.fragments else "fragment"

@@ -1,14 +1,12 @@
 """Arrays that cannot be edited, so that what is derived from them stays true."""
 
 from dataclasses import dataclass, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-Array = TypeVar("Array", bound=np.ndarray[Any, Any])
 
-
-def read_only(array: Array) -> Array:
+def read_only[Array: np.ndarray[Any, Any]](array: Array) -> Array:
     """A view that refuses writes. The caller's own array is left as it is."""
     view = array.view()
     view.flags.writeable = False

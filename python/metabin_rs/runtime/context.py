@@ -91,7 +91,7 @@ class Context:
         self._scratch = self.workers = None
         self._cleanup.close()
 
-    def another(self) -> "Context":
+    def another(self) -> Context:
         """A new context like this one, but with no executor, for work after this one's end."""
         return Context(self.threads, self.memory, self._tmp_dir, self._progress)
 

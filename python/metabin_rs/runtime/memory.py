@@ -8,7 +8,7 @@ shallow communities. No choice made here changes a label.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NoReturn, Protocol, Self, TypeVar
+from typing import NoReturn, Protocol, Self
 
 from .. import _core
 from ..errors import LimitError
@@ -63,8 +63,6 @@ _RECORDS, _LEAST_RECORDS, _SMALL_RECORDS = 0.1, 0.02, 400 * _MB
 # No pass, sweep or section is worth making smaller.
 _SMALLEST = 8 * _MB
 
-T = TypeVar("T")
-
 
 def most_threads(limit: int) -> int:
     """As many as leave three quarters of `limit`, and of the address space, for the reads."""
@@ -108,7 +106,7 @@ class Budget:
         """What is left beside that and the threads' buffers."""
         return max(self.limit - self.held() - self.threads * _THREAD, 0)
 
-    def load(self, loader: Callable[[int, int], T]) -> T:
+    def load[T](self, loader: Callable[[int, int], T]) -> T:
         """Runs `loader(room, per_read)`, and advises a limit if the reads need more."""
         held = self.held() + self.threads * _THREAD
         try:

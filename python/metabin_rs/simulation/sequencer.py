@@ -44,7 +44,9 @@ def sequence(
 
     shortest = max(int(protocol.trimmed_to * length), SHORTEST_READ)
     cut = rng.integers(shortest, length, count, endpoint=True)
-    return np.minimum(np.where(rng.random(count) < protocol.trimmed, cut, length), whole)
+    return np.asarray(
+        np.minimum(np.where(rng.random(count) < protocol.trimmed, cut, length), whole), np.int64
+    )
 
 
 def _add_indels(reads: Letters, protocol: Protocol, rng: np.random.Generator) -> Places:

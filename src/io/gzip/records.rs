@@ -87,7 +87,11 @@ fn repeats(text: &[u8], at: usize) -> u64 {
     let (bytes, mut same) = (load::<65>(text, at - 1), 0);
     for part in [0, 16, 32, 48] {
         let (before, now) = (load(&bytes, part), load(&bytes, part + 1));
-        same |= u64::from(u8x16::new(before).simd_eq(u8x16::new(now)).to_bitmask()) << part;
+        same |= u64::from(
+            u8x16::from_array(before)
+                .simd_eq(u8x16::from_array(now))
+                .to_bitmask(),
+        ) << part;
     }
     same
 }

@@ -59,7 +59,7 @@ class Profiles:
     codons: NDArray[np.int8]
     """For equal ranges of G+C, each codon's odds of being in a gene's frame."""
 
-    def searcher(self, runtime: _core.Runtime) -> "Searcher":
+    def searcher(self, runtime: _core.Runtime) -> Searcher:
         lengths, thresholds = self.lengths.tolist(), self.seed_thresholds.tolist()
         core = _core.MarkerSearcher(runtime, lengths, self.columns, thresholds, self.codons)
         return Searcher(runtime, core)

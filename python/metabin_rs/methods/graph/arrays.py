@@ -17,9 +17,14 @@ def floats(values: ArrayLike) -> Floats:
     return np.asarray(values, np.float32)
 
 
+def padded[Number: np.generic](values: NDArray[Number], last: float = 0) -> NDArray[Number]:
+    """With one more entry, which is that of the label -1."""
+    return np.append(values, np.array(last, values.dtype))
+
+
 def follow(labels: Labels, mapping: Labels) -> Labels:
     """Each label's entry in `mapping`. None stays none."""
-    return np.append(mapping, np.int32(-1))[labels]
+    return padded(mapping, -1)[labels]
 
 
 def number(chosen: Mask) -> Labels:
@@ -65,7 +70,7 @@ def log2(values: ArrayLike, least: float = 1e-6) -> Floats:
     return floats(np.log2(floats(values) + np.float32(least)))
 
 
-def signed_log(values: ArrayLike) -> Floats:
+def signed_log(values: Floats) -> Floats:
     return floats(np.copysign(np.log1p(np.abs(values)), values))
 
 

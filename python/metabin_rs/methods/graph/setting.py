@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from .overlap.groups import Groups
 BLOCK = 8192
 # Tiles under this log2 depth are the thin tail.
 _THIN = 1.0
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Setting:
             "library_thin_share": float(thin / max(tiles.length.sum(dtype=np.float64), 1)),
         }
 
-    def in_blocks(self, work: Callable[[slice], T], count: int, size: int = BLOCK) -> list[T]:
+    def in_blocks[T](self, work: Callable[[slice], T], count: int, size: int = BLOCK) -> list[T]:
         """`work` done on each block of `count` rows, of which there is at least one."""
         blocks = [slice(start, start + size) for start in range(0, max(count, 1), size)]
         return list(self.pool.map(work, blocks)) if len(blocks) > 1 else [work(blocks[0])]

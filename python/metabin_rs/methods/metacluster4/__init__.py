@@ -55,7 +55,7 @@ def bin_store(store: _core.Store, context: Context, options: Options) -> Binning
     # A lone fragment's label of -1 picks the value that is appended for it.
     return Binning(
         labels=np.append(clustering.labels, np.int32(UNBINNED))[groups.labels],
-        confidence=np.rint(100 * np.append(clustering.stability, 0)).astype(np.uint8)[
+        confidence=np.rint(100 * np.pad(clustering.stability, (0, 1))).astype(np.uint8)[
             groups.labels
         ],
         genome_size=np.bincount(labels, groups.size[placed], bins).astype(np.float64),

@@ -76,7 +76,12 @@ def stacked_bars(abundance: Abundance) -> Bars:
     series, starts = [], np.zeros(len(names))
     for row, name, colour, share in parts:
         boxes = [
-            (int(bar), round(width * starts[bar], 1), round(width * share[bar], 1), share[bar])
+            (
+                int(bar),
+                round(width * float(starts[bar]), 1),
+                round(width * share[bar], 1),
+                share[bar],
+            )
             for bar in np.flatnonzero(share)
         ]
         series.append((row, name, colour, boxes))

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ... import _core
 from ...errors import MetabinError, UsageError
@@ -22,8 +22,6 @@ CONNECT_SECONDS = 10
 RETURN_SECONDS = 60
 # How often a run that waits for a task counts the workers.
 _LOOK_SECONDS = 1
-
-T = TypeVar("T")
 
 
 class Workers:
@@ -68,7 +66,7 @@ class Workers:
             found = list(self._client.run(task.allowance).values()) if self._client else []
             return found or [self._result(self._executor.submit(task.allowance))]
 
-    def map(self, work: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    def map[T](self, work: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """The result of `work(context, *each)` for each of `arguments`, in order.
 
         Arguments and results pass through files. `work` may be run twice, even at once, so it must

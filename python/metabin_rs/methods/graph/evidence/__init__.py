@@ -67,5 +67,5 @@ class View:
 class Evidence(Protocol):
     def look(self, question: Question) -> View: ...
 
-    def refitted(self, clusters: Sets) -> "Evidence":
+    def refitted(self, clusters: Sets) -> Evidence:
         """The same, corrected by how groups vary within these clusters."""

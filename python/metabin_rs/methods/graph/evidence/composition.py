@@ -39,7 +39,7 @@ class Composition:
         squares = np.concatenate(setting.in_blocks(lambda r: _squares(points[r]), len(points)))
         return cls(points, np.stack([gc, squares, 1 / weight], axis=1), setting)
 
-    def look(self, question: Question) -> "CompositionView":
+    def look(self, question: Question) -> CompositionView:
         sets = Table.of(self, question.sets)
         items = sets if question.held is None else Table.of(self, question.items)
         return CompositionView(question, items, sets)

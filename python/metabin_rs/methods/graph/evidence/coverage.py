@@ -40,7 +40,7 @@ class Coverage:
     def of(cls, depth: Floats, gc: Floats, weight: Floats, reads: Floats) -> Self:
         return cls(depth, gc, weight, reads, np.stack([depth, depth * depth], axis=1))
 
-    def look(self, question: Question) -> "CoverageView":
+    def look(self, question: Question) -> CoverageView:
         sets = Table.of(self, question.sets)
         items = sets if question.held is None else Table.of(self, question.items)
         return CoverageView(question, items, sets, self.noise)

@@ -14,6 +14,7 @@ from ..arrays import (
     floats,
     follow,
     log2,
+    padded,
     paired,
     pool,
     signed_log,
@@ -63,13 +64,13 @@ class Likeness:
         return replace(self, composition=composition, coverage=coverage)
 
     @cached_property
-    def sample(self) -> "_Sample":
+    def sample(self) -> _Sample:
         length = self.first.groups.length[self.first.measured].astype(np.float64)
         step = max(length.sum() / _SAMPLED, 1)
         draws = np.diff(np.cumsum(length) // step, prepend=0)
         rows = where(draws > 0)
         coverage = CoverageTable.of(self.coverage, self.first)
-        rest = _rest(coverage, self.first.weight, floats(np.append(length, 0)), rows)
+        rest = _rest(coverage, self.first.weight, floats(padded(length)), rows)
         classes = np.searchsorted(_CLASSES, length[rows])
         points, weight = self.composition.points[rows], self.first.weight[rows]
         return _Sample(points, rest, weight, classes, step * draws[rows], step)
@@ -180,9 +181,9 @@ class _ToBins(_Likeness):
     def _priors(self) -> tuple[Floats, Floats]:
         """By row: the logarithm of the odds of a bin, and what the root of a length takes off."""
         sets, length = self.question.sets, self.source.first.groups.length
-        length = floats(np.append(length[self.source.first.measured], 1))
+        length = floats(padded(length[self.source.first.measured], 1))
         typical = np.exp(sets.mean(np.log(length)[:, None])[:, 0])
-        whole = np.append(sets.groups.length[sets.measured], np.float32(1))
+        whole = padded(sets.groups.length[sets.measured], 1)
         return floats(np.log(whole / typical**2)), floats(4 / np.sqrt(typical))
 
     @cached_property
@@ -195,7 +196,7 @@ class _ToBins(_Likeness):
     def candidates(self) -> Labels:
         items, sets = self.question.items, self.question.sets
         asked = self.question.asked[items.rows[self.question.asked] >= 0]
-        length = np.append(items.groups.length[items.measured], np.float32(0))
+        length = padded(items.groups.length[items.measured])
         rest = _rest(self.coverage.items, items.weight, length, slice(None))
         parts = [(self.composition.items.points, WIDTH), (rest, rest.shape[1])]
         rows = items.rows[asked]
@@ -219,7 +220,7 @@ class _ToBins(_Likeness):
         cells = best * width + np.where(good, sample.classes[rows], width - 1)
         drawn = pool(cells, sample.stands_for[rows], len(sets.weight) * width).reshape(-1, width)
         drawn[:, -2] = drawn[:, :-2].sum(axis=1)
-        length = np.append(sets.groups.length[sets.measured], 0)[:, None]
+        length = padded(sets.groups.length[sets.measured])[:, None]
         return log2((drawn + sample.step / 4) / (length + sample.step), 0.01)
 
     def describe(self, pairs: Labels) -> Describe:

@@ -21,6 +21,7 @@ from ..arrays import (
     log2,
     marked,
     number,
+    padded,
     pool,
     signed_log,
     where,
@@ -98,7 +99,7 @@ class Rivals:
             _core.weighted_sums(first.runtime, table, len(own) + 1, terms)
             for table in (points, depth[:, None].copy())
         )
-        moments = np.column_stack([step, np.append(rivalled[own], np.float32(0))])
+        moments = np.column_stack([step, padded(rivalled[own])])
         return cls(found, first, rows, contrast, moments)
 
     def look(self, question: Question) -> View:

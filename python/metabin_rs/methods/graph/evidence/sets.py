@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from .... import _core
-from ..arrays import Floats, Labels, Mask, floats, number, pool, where
+from ..arrays import Floats, Labels, Mask, floats, number, padded, pool, where
 from ..overlap.groups import Groups
 
 # The weight of what was not measured.
@@ -68,7 +68,7 @@ class Sets:
         """
         of = self.rows if members is None else self.rows[members]
         to = np.where(of >= 0, level.membership, np.int32(-1))
-        kept = np.append(wanted, False)[to]
+        kept = padded(wanted)[to]
         to, of = to[kept], of[kept]
         weight = floats(pool(to, self.weight[of], len(level)))
         rows = number(weight > 0)

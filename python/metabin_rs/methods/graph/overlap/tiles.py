@@ -13,7 +13,7 @@ from .... import _core
 from ....library import Library
 from ....runtime.context import Context
 from ....runtime.memory import Plan
-from ..arrays import Floats, Labels
+from ..arrays import Floats, Labels, padded
 from ..model.axes import Axes, Counts
 from .groups import Groups
 from .linking import link_on
@@ -102,7 +102,7 @@ class Tiles:
 
     def thinned(self, of_read: Labels, depth: float) -> NDArray[np.bool_]:
         """A sample of the tiled reads that is nowhere deeper than `depth`."""
-        shares: Floats = np.append(depth / np.exp2(self.groups.log_depth), np.float32(0))
+        shares: Floats = padded(depth / np.exp2(self.groups.log_depth))
         draws = np.random.default_rng(0).random(len(of_read), np.float32)
         return np.asarray(draws < shares[of_read])
 

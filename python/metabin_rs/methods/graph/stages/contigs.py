@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .... import _core, units
 from ....inputs.contigs import Assembly
 from ...binning import Binning, ContigBins
-from ..arrays import Labels, best_rows, follow
+from ..arrays import Labels, best_rows, follow, padded
 from ..overlap.groups import Groups
 from ..overlap.tiles import Tiles
 from ..setting import Setting
@@ -50,7 +50,9 @@ class Layout:
     ) -> Self:
         runtime, count = setting.runtime, len(assembly.names)
         lengths = np.fromiter(map(len, assembly.sequences), np.int64)
-        tiles.context.need("placing reads on contigs", tiles.seed_map_bytes(lengths.sum(), seeds))
+        tiles.context.need(
+            "placing reads on contigs", tiles.seed_map_bytes(int(lengths.sum()), seeds)
+        )
         seed_map, original = _index(assembly, lengths, seeds, runtime)
         tiles.store.restore(runtime)
         of_read = tiles.tiling.tiles()
@@ -133,4 +135,4 @@ def _elect(
     owners, chosen = (part.astype(np.int32) for part in np.divmod(keys, max(choices, 1)))
     enough = tally >= least * np.bincount(voters, minlength=count)[owners]
     best = best_rows(runtime, owners[enough], tally[enough].astype(np.float32), count)
-    return np.append(chosen[enough], np.int32(-1))[best]
+    return padded(chosen[enough], -1)[best]

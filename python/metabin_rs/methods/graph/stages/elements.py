@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import follow
+from ..arrays import follow, padded
 from .judging import Estimates
 from .measuring import Grouping
 from .placing import Assignment, place
@@ -26,7 +26,7 @@ def give_to_hosts(grouping: Grouping, state: Assignment, estimates: Estimates) -
     hosts = place(grouping, grouping.sets(held, state.count), hosts, lesser, none)
     joins = lesser & (hosts.probabilities >= EVIDENT)
     numbers = np.where(joins, hosts.bins, np.where(lesser & ~estimates.element, none, every))
-    sure = np.append(np.where(joins, hosts.probabilities, np.float32(1)), np.float32(0))
+    sure = padded(np.where(joins, hosts.probabilities, np.float32(1)))
     moved = Assignment(
         follow(state.bins, numbers), state.probabilities * sure[state.bins], state.count
     )

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ...binning import MIXED_FROM
-from ..arrays import Floats, Labels, Mask, floats, log2, number, pool, sigmoid
+from ..arrays import Floats, Labels, Mask, floats, log2, number, padded, pool, sigmoid
 from ..evidence import Question
 from ..model.features import Features, united
 from ..overlap.groups import Groups
@@ -129,15 +129,15 @@ class Estimates:
         """
         purity = self.purity - np.float32(CAUTION) * np.maximum(self.purity - self.least_purity, 0)
         gain = np.where(self.depth >= DEEP, np.maximum(purity / self.expected, 1), 1)
-        gain = np.append(gain, 0)[state.bins]
+        gain = padded(gain)[state.bins]
         odds = purity / (1 - purity) * (1 - self.expected) / self.expected
         loss, sure = (
-            np.append(np.minimum(odds, np.where(self.depth >= DEEP, 1, UNSEEN)), 1)[state.bins],
+            padded(np.minimum(odds, np.where(self.depth >= DEEP, 1, UNSEEN)), 1)[state.bins],
             state.probabilities,
         )
         sure = np.maximum(np.minimum(sure * gain, SUREST), sure)
         # No group is surer of its bin's main species than the bin has of it, and a little more.
-        most = np.append(np.minimum(1.5 * purity, 1), 0)[state.bins]
+        most = padded(np.minimum(1.5 * purity, 1))[state.bins]
         return replace(
             state, probabilities=floats(np.minimum(sure * loss / (1 - sure + sure * loss), most))
         )
@@ -211,5 +211,5 @@ def purified(grouping: Grouping, state: Assignment) -> Mask:
     least = enough.argmax(axis=1)
     costly = seeds[np.arange(state.count), least] < (1 - MOST_SHED) * seeds[:, 0]
     least[costly & (seeds[:, 0] >= DEEP * length[:, 0])] = 0
-    needed = np.append(least, 0)[state.bins]
+    needed = padded(least)[state.bins]
     return np.asarray((needed == 0) | ((sure >= 0.5) & (steps >= needed)))

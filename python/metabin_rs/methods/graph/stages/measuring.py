@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Floats, Labels, Mask, floats, follow, number
+from ..arrays import Floats, Labels, Mask, floats, follow, number, padded
 from ..evidence import Evidence
 from ..evidence.composition import Composition
 from ..evidence.coverage import Coverage
@@ -77,7 +77,7 @@ class Measures:
         return Sets.first(groups, self.measured, weight, setting.runtime)
 
     def evidence(self, first: Sets, setting: Setting) -> tuple[Composition, Coverage]:
-        depth = np.append(first.groups.log_depth[self.measured], np.float32(0))
+        depth = padded(first.groups.log_depth[self.measured])
         return (
             Composition.of(self.points, self.gc, first.weight, setting),
             Coverage.of(depth, self.gc, first.weight, self.reads),

@@ -7,7 +7,19 @@ from typing import Self
 import numpy as np
 
 from .... import _core
-from ..arrays import Floats, Labels, Mask, Rows, best_rows, count_of, floats, follow, pool, where
+from ..arrays import (
+    Floats,
+    Labels,
+    Mask,
+    Rows,
+    best_rows,
+    count_of,
+    floats,
+    follow,
+    padded,
+    pool,
+    where,
+)
 from ..evidence import Question
 from ..evidence.sets import Sets
 from ..model.features import Features
@@ -90,7 +102,7 @@ def place(
     whole = replace(whole, membership=follow(items.groups.membership, held))
     bins = grouping.first.pooled(whole, np.ones(state.count, bool), items.members)
     # An item that is most of its bin stays: the rest is too little to judge it by.
-    main = (held >= 0) & (2 * length >= np.append(whole.length, 0)[held])
+    main = (held >= 0) & (2 * length >= padded(whole.length)[held])
     state = replace(state, probabilities=np.where(main, np.float32(SETTLED), state.probabilities))
     ids = where(asked & ~main)
     question = Question(items, bins, ids, held, state.leaning)

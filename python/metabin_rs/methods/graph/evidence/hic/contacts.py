@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import coo_array
 
-from ...arrays import Doubles, Labels, pool
+from ...arrays import Doubles, Labels, padded, pool
 
 
 @dataclass(frozen=True)
@@ -53,4 +53,4 @@ def look_up(pairs: Labels, values: Doubles, wanted: Labels) -> Doubles:
     """The value of each `wanted` pair among the sorted `pairs`, or 0."""
     keys, asked = (p[:, 0].astype(np.int64) << 32 | p[:, 1] for p in (pairs, wanted))
     at = np.searchsorted(keys, asked)
-    return np.where(np.append(keys, -1)[at] == asked, np.append(values, 0)[at], 0)
+    return np.asarray(np.where(padded(keys, -1)[at] == asked, padded(values)[at], 0))

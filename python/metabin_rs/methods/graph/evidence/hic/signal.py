@@ -52,7 +52,7 @@ class Signal:
         return cls(rate, float(true_share), _weighted_median(sizes, sizes))
 
     def log_odds(
-        self, counts: Doubles, ends: Doubles, mass: Doubles, coverage: Doubles | float = 1.0
+        self, counts: Doubles, ends: Doubles, mass: Doubles, coverage: Floats | float = 1.0
     ) -> Floats:
         """The log-likelihood ratio of one species to two, for pairs of sets with `counts` contacts.
 
