@@ -12,7 +12,7 @@ macro_rules! with_levels {
     ($then:path, $($rest:tt)*) => {
         $then! {
             [
-                avx2: ["avx2", "bmi1", "bmi2", "lzcnt", "popcnt"],
+                avx2: ["avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt"],
                 avx512: [
                     "avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512vpopcntdq",
                     "avx512vbmi2", "gfni", "bmi1", "bmi2", "lzcnt", "popcnt"

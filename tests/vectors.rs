@@ -52,10 +52,7 @@ fn a_network_clamps_multiplies_and_rectifies() {
             *lane = inputs[7 * row + column];
         }
     };
-    let network = Network {
-        limits: vec![[-5.0, 6.0]; 7],
-        layers,
-    };
+    let network = Network::new(vec![[-5.0, 6.0]; 7], layers);
     at_each_level(|| assert_eq!(network.evaluate(70, input), expected));
 }
 

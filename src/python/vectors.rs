@@ -241,7 +241,7 @@ impl Perceptron {
             Ok((rows(&weights)?.values.to_vec(), biases))
         };
         let layers = layers.into_iter().map(layer).collect::<PyResult<_>>()?;
-        Ok(Self(network::Network { limits, layers }))
+        Ok(Self(network::Network::new(limits, layers)))
     }
 
     /// A row of outputs for each row of the `columns`.

@@ -6,6 +6,8 @@ pub const LANES: usize = 16;
 const ROWS: usize = 6;
 
 /// `out = left * right`, all by rows, where `right` and `out` are `width` wide.
+///
+/// Each product is fused with its sum, which gives the same result on every CPU.
 #[inline(always)]
 pub fn multiply(left: &[f32], right: &[f32], width: usize, out: &mut [f32]) {
     let (inner, rows) = (right.len() / width, out.len() / width);
@@ -31,7 +33,8 @@ fn strip<const N: usize>(left: &[f32], right: &[f32], width: usize, out: &mut [f
             let lanes: &[f32; LANES] = right[column..].first_chunk().expect("a whole vector");
             for row in 0..N {
                 let factor = left[row][k];
-                sums[row] = std::array::from_fn(|lane| sums[row][lane] + factor * lanes[lane]);
+                sums[row] =
+                    std::array::from_fn(|lane| factor.mul_add(lanes[lane], sums[row][lane]));
             }
         }
         for (row, sums) in sums.iter().enumerate() {

@@ -24,7 +24,7 @@ def padded[Number: np.generic](values: NDArray[Number], last: float = 0) -> NDAr
 
 def follow(labels: Labels, mapping: Labels) -> Labels:
     """Each label's entry in `mapping`. None stays none."""
-    return padded(mapping, -1)[labels]
+    return padded(mapping, -1).take(labels)
 
 
 def number(chosen: Mask) -> Labels:
