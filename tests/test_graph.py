@@ -8,6 +8,7 @@ import pytest
 
 import metabin_rs
 from metabin_rs.demo import demo_genomes
+from metabin_rs.methods.graph.stages import clustering
 from metabin_rs.simulation import PROTOCOLS, Genome, read_fasta
 
 GENOMES = {genome.species: b"".join(read_fasta(genome.source)) for genome in demo_genomes()}
@@ -83,6 +84,14 @@ def test_parts_sister_species_but_not_strains(run):
     scores, result, _ = run(genomes, "modern")
     assert (scores.recovered, scores.bins) == (3, 3)
     assert not any("mixed" in flags for flags in result.bins.flags)
+
+
+@pytest.mark.parametrize(("divergence", "bins"), [(0.09, 2), (0.01, 1)], ids=["species", "strains"])
+def test_a_wrong_merge_is_undone_by_its_rivals(run, monkeypatch, divergence, bins):
+    monkeypatch.setattr(clustering, "place_blocks", lambda _, __, bins: np.minimum(bins, 0))
+    genomes = [Genome("one", [COLI], 36), Genome("other", [diverged(COLI, divergence, 1)], 15)]
+    scores, _, _ = run(genomes, "paper")
+    assert (scores.bins, scores.recovered) == (bins, 2 * (bins == 2))
 
 
 def test_a_very_deep_population_is_one_pure_species(run):

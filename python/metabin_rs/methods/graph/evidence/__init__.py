@@ -56,6 +56,11 @@ class View:
         """The features of each set as a whole."""
         return {}
 
+    def sides(self) -> Floats | float:
+        """For each item of a set that plainly holds two species, over zero if it is of the one
+        and under zero if of the other. Zero for all other items."""
+        return 0.0
+
     def least_mixture(self) -> Floats | float:
         """The share of each set that must be of other species, whatever a network makes of it.
 

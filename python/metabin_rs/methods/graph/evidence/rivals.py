@@ -42,6 +42,11 @@ _STRAIN_MISMATCHES = 4.0
 # A bin holds two species if more than this share of it is there twice, by rivals that differ at so
 # many bases. Repeats and strains reach two thirds of that share.
 _TWICE, _SPECIES_MISMATCHES = 0.5, 7.0
+# It is split if this share of it has long rivals within it that differ at this share of a read's
+# bases, as strains do not, and by so many doublings in depth, as the copies of a repeat do not.
+_PARTED, _PARTED_DIVERGENCE, _PARTED_STEPS = 0.13, 0.06, (0.5, 3.0)
+# A set counts as heavier by this, so that none is split for a few repeats.
+_REPEATS = 100
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,7 @@ class Rivals:
     """Its composition less that of its rivals."""
     moments: Floats
     """The same in depth, and the share of it that is rivalled."""
+    read_length: int
 
     @classmethod
     def of(cls, first: Sets, points: Floats, depth: Floats, read_length: int) -> Self:
@@ -100,7 +106,7 @@ class Rivals:
             for table in (points, depth[:, None].copy())
         )
         moments = np.column_stack([step, padded(rivalled[own])])
-        return cls(found, first, rows, contrast, moments)
+        return cls(found, first, rows, contrast, moments, read_length)
 
     def look(self, question: Question) -> View:
         sets = _Table.of(self, question.sets)
@@ -195,6 +201,18 @@ class _View(View):
         rows = self.sets.rows[self.question.sets.rows]
         share = self.sets.rivalled[rows] + _FEW
         return shares | {"contrast": log2(self.sets.square[rows] / share**2, 0.1)}
+
+    def sides(self) -> Floats:
+        sets, found, first = self.question.sets, self.source.rivalries, self.source.first
+        one, other = first.measured[found.one], first.measured[found.other]
+        labels, depth = sets.labels(len(first)), first.groups.log_depth
+        extent, step = found.share * first.weight[found.one], depth[one] - depth[other]
+        telling = (labels[one] == labels[other]) & (extent > _LONG)
+        telling &= found.mismatches > _PARTED_DIVERGENCE * self.source.read_length
+        telling &= (np.abs(step) > _PARTED_STEPS[0]) & (np.abs(step) < _PARTED_STEPS[1])
+        twice = pool(labels[one], extent * telling, len(sets)) / (sets.weight[sets.rows] + _REPEATS)
+        votes = pool(one, extent * telling * np.sign(step), len(first))
+        return floats(votes * padded(twice > _PARTED)[labels])
 
     def least_mixture(self) -> Floats:
         groups = self.question.sets.groups

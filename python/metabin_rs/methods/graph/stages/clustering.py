@@ -9,6 +9,7 @@ from .judging import Estimates
 from .measuring import DEEP_SEED, Grouping
 from .merging import SURE_ROUNDS, merge, merge_bins
 from .placing import Assignment, place_blocks, place_groups
+from .splitting import split
 
 # A group under this probability is not looked at a second time.
 FAR_OFF = 0.05
@@ -26,7 +27,7 @@ def cluster(grouping: Grouping, count: int | None = None) -> tuple[Grouping, Lab
         return grouping, counted_bins(clusters, history, count)
     blocks = np.full(len(grouping.groups), -1, np.int32)
     blocks[clusters.members] = history[SURE_ROUNDS]
-    return grouping, place_blocks(grouping, blocks, found_bins(clusters))
+    return grouping, split(grouping, place_blocks(grouping, blocks, found_bins(clusters)))
 
 
 def settle(grouping: Grouping, origin: Labels, counted: bool) -> Assignment:
