@@ -190,20 +190,31 @@ fn framed(read: &[u8], table: &[[i8; FRAMED]; GC_CLASSES]) -> Vec<usize> {
         word.iter().enumerate().map(bits).sum()
     };
     let words = read.len() - 3;
-    let strong = read[..words]
+    let is_flawed = read[..words]
         .iter()
-        .filter(|base| b"CG".contains(base))
+        .filter(|base| b"N".contains(base))
+        .count()
+        > 2;
+    let counts = |at: usize| !is_flawed || !read[at / 3 * 3..][..6].contains(&b'N');
+    let places: Vec<_> = (0..words / 3 * 3).filter(|at| counts(*at)).collect();
+    let gauged = if is_flawed {
+        places.clone()
+    } else {
+        (0..words).collect()
+    };
+    let strong = gauged
+        .iter()
+        .filter(|at| b"CG".contains(&read[**at]))
         .count();
-    let table = &table[(20 * strong / words).clamp(5, 14) - 5];
+    let table = &table[(20 * strong / gauged.len().max(1)).clamp(5, 14) - 5];
     let frame = |frame: usize| -> Vec<usize> {
         let index = |(at, word): (usize, &[u8])| match frame {
             0..3 => 256 * ((frame + at) % 3) + code(word),
             _ => 256 * ((frame + 3 * words - at) % 3) + code(&common::reverse_complement(word)),
         };
-        read.windows(4)
-            .take(words / 3 * 3)
-            .enumerate()
-            .map(index)
+        places
+            .iter()
+            .map(|at| index((*at, &read[*at..][..4])))
             .collect()
     };
     let score = |indices: &Vec<usize>| indices.iter().map(|at| i32::from(table[*at])).sum::<i32>();
@@ -218,7 +229,11 @@ fn composition_projects_the_counts_of_each_reads_best_frame() {
         .map(|_| f32::from(rng.i8(-127..)))
         .collect();
     let genome = common::bases(&mut rng, 5000);
-    let reads = common::reads(&mut rng, &genome, 1500, 4..=339, b"ACGT");
+    let mut reads = common::reads(&mut rng, &genome, 1500, 4..=339, b"ACGT");
+    for read in reads.iter_mut().step_by(5).filter(|read| read.len() > 30) {
+        let start = rng.usize(..read.len() - 25);
+        read[start..][..rng.usize(3..=20)].fill(b'N');
+    }
     // The first group is too large for one row of counts.
     let tiles: Vec<_> = reads
         .iter()

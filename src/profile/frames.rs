@@ -14,7 +14,7 @@ pub const FRAMED: usize = 3 * 256;
 pub const GC_CLASSES: usize = 10;
 /// A read is framed in pieces of at most this many 4-mers, so that sums of scores fit 16 bits.
 const PIECE: usize = 6 * STEP;
-/// A piece with more letters than this that are not bases is not counted.
+/// Up to so many letters that are not bases are too few to be worth leaving out of a piece.
 const MOST_UNKNOWN: u32 = 2;
 
 /// How well each 4-mer suits each phase of either strand.
@@ -58,10 +58,12 @@ impl Frames {
                 strong += (planes.strong & within).count_ones() as usize;
                 unknown += (chunk.unknown(position) & within).count_ones();
             }
-            if unknown <= MOST_UNKNOWN {
-                let class = (20 * strong / length).clamp(5, 4 + GC_CLASSES) - 5;
-                self.count_piece(buffer[..length].as_chunks().0, class, counts);
+            let mut triples = buffer[..length].as_chunks_mut().0;
+            let mut share = 20 * strong / length;
+            if unknown > MOST_UNKNOWN {
+                (triples, share) = known_triples(chunk, span.start + start, triples);
             }
+            self.count_piece(triples, share.clamp(5, 4 + GC_CLASSES) - 5, counts);
         }
     }
 
@@ -92,4 +94,25 @@ impl Frames {
             }
         }
     }
+}
+
+/// Those of the `triples` from `position` on that hold only bases, and their G+C in twentieths.
+/// Whole triples go, so the rest keep their frame.
+#[cold]
+fn known_triples<'a>(
+    chunk: &Chunk,
+    position: usize,
+    triples: &'a mut [[u8; 3]],
+) -> (&'a mut [[u8; 3]], usize) {
+    let (mut kept, mut strong) = (0, 0);
+    for number in 0..triples.len() {
+        let at = position + 3 * number;
+        // Three 4-mers span six bases.
+        if chunk.unknown(at) & low_bits(6) == 0 {
+            triples[kept] = triples[number];
+            strong += (chunk.planes(at).strong & low_bits(3)).count_ones() as usize;
+            kept += 1;
+        }
+    }
+    (&mut triples[..kept], 20 * strong / (3 * kept).max(1))
 }
