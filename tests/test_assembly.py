@@ -148,6 +148,20 @@ def test_a_longer_repeat_ends_the_contigs(rng):
     assert all(is_in(contig, genome) for contig in contigs)
 
 
+def test_a_repeat_of_very_many_copies_is_thinned_and_the_rest_is_kept(rng):
+    element, unique = dna(rng, 1000), dna(rng, 20_000)
+    genome = b"".join(mutated(rng, element, 0.03) + dna(rng, 100) for _ in range(120)) + unique
+    contigs = texts(shotgun(rng, genome, 20), len(genome))
+    assert len(contigs[0]) > 19_500
+    assert contigs[0][300:-300] in unique or turned(contigs[0])[300:-300] in unique
+
+
+def test_a_deep_plasmid_in_a_bin_keeps_its_depth(rng):
+    genome, plasmid = dna(rng, 100_000), dna(rng, 5000)
+    (found,) = assembled([shotgun(rng, genome, 10) + shotgun(rng, plasmid, 1500)], [105_000])
+    assert max(contig[1] for contig in found) == pytest.approx(1500, rel=0.15)
+
+
 def test_a_repeat_that_lacks_a_flank_joins_nothing_falsely(rng):
     repeat = dna(rng, 800)
     a, b, c = (dna(rng, length) for length in (6_000, 3_000, 4_000))

@@ -5,6 +5,7 @@ use super::graph::Graph;
 use super::plan::Plan;
 use super::reads::{Origin, Pick, Reads, gather};
 use super::round::round;
+use super::tangles::thinned;
 use crate::control::Control;
 use crate::error::Result;
 use crate::store::Store;
@@ -84,6 +85,9 @@ impl Draft {
             return Ok(());
         }
         let fresh = self.laid == 0;
+        if fresh && let Some(reads) = thinned(&self.reads, self.plan.depth()) {
+            self.reads = reads;
+        }
         for stride in if fresh { self.plan.strides() } else { vec![1] } {
             let new_kmers = if !fresh {
                 (self.reads.fragments() - self.laid) * self.reads.fragment_bases() / 2

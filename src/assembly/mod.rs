@@ -19,6 +19,7 @@ mod reads;
 mod recruit;
 mod round;
 mod sequence;
+mod tangles;
 #[cfg(test)]
 mod tests;
 mod threading;

@@ -47,7 +47,8 @@ impl Plan {
         wanted.min(self.bases)
     }
 
-    fn depth(self) -> f64 {
+    /// That of the sample.
+    pub(super) fn depth(self) -> f64 {
         self.taken() / self.genome_size
     }
 

@@ -80,7 +80,18 @@ impl Reads {
         self.origins.reserve_exact(fragments);
     }
 
-    fn push(&mut self, chunk: &Chunk, fragment: usize, origin: Origin) {
+    /// The same fragments, with every read empty but those that `keep` chooses by their number.
+    pub fn keeping(&self, keep: impl Fn(usize, Seq) -> bool) -> Self {
+        let mut mates = Sequences::default();
+        for (number, read) in self.mates.iter().enumerate() {
+            let kept = if keep(number, read) { read.len() } else { 0 };
+            mates.add(|bases| bases.push(read.slice(0..kept)));
+        }
+        let origins = self.origins.clone();
+        Self { mates, origins }
+    }
+
+    pub(super) fn push(&mut self, chunk: &Chunk, fragment: usize, origin: Origin) {
         for mate in 0..2 {
             let span = if mate < chunk.mates() {
                 known_part(chunk, chunk.span(fragment * chunk.mates() + mate))

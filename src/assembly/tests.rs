@@ -6,7 +6,9 @@ use fastrand::Rng;
 
 use super::graph::Graph;
 use super::kmers::K;
+use super::reads::{Origin, Reads};
 use super::sequence::{Bases, Seq};
+use super::tangles::thinned;
 use super::threading::thread;
 use crate::simd::at_each_level;
 use crate::store::Chunk;
@@ -133,4 +135,35 @@ fn the_graph_has_the_kmers_and_links_of_its_reads() {
             assert_holds(&graph, &reads);
         }
     });
+}
+
+/// Reads at 10x of copies of one element, in which one base in `spacing` is drawn anew.
+fn reads_of_copies(copies: usize, spacing: u32) -> Reads {
+    let mut rng = Rng::with_seed(2);
+    let (element, mut genome) = (dna(&mut rng, 1000), Vec::new());
+    for base in element.repeat(copies) {
+        genome.push(if rng.u32(..spacing) == 0 {
+            dna(&mut rng, 1)[0]
+        } else {
+            base
+        });
+    }
+    let mut reads = Reads::default();
+    for _ in 0..genome.len() / 10 {
+        let read = &genome[rng.usize(..genome.len() - 100)..][..100];
+        reads.push(&Chunk::pack(0, false, [read]), 0, Origin::Sampled);
+    }
+    reads
+}
+
+#[test]
+fn more_copies_of_a_repeat_leave_hardly_more_of_its_reads() {
+    for copies in [50, 400] {
+        let reads = reads_of_copies(copies, 25);
+        let left = thinned(&reads, 10.0).unwrap();
+        assert_eq!(left.fragments(), reads.fragments());
+        assert!((10_000..50_000 + reads.bases() / 20).contains(&left.bases()));
+    }
+    assert!(thinned(&reads_of_copies(5, 25), 10.0).is_none());
+    assert!(thinned(&reads_of_copies(400, 200), 10.0).is_none());
 }
