@@ -19,8 +19,15 @@ SPIKE_LENGTH, COPY_ERRORS, SHORTEST = 5386, 0.003, 30
 ADAPTERS = (b"AGATCGGAAGAGCACACGTCTGAACTCCAGTCAC", b"AGATCGGAAGAGCGTCGTGTAGGGAAAGAGTGT")
 COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
 BASES = np.frombuffer(b"ACGT", np.uint8)
-# The bases overwritten at the start of a read, in one read of so many, and whether they are fixed.
-TAGS = {"a primer": (20, 5, True), "a barcode": (12, 1, True), "a UMI": (8, 1, False)}
+# Where bases are overwritten, how many, in one read of so many, and whether they are fixed.
+TAGS = {
+    "a primer": (0, 20, 5, True),
+    "a barcode": (0, 12, 1, True),
+    "a UMI": (0, 8, 1, False),
+    "a rare short tag": (0, 8, 20, True),
+    "a tag in mid-read": (60, 20, 5, True),
+}
+POLY_T_LENGTHS, POLY_T_STEP = (5, 31), 5
 INDEL_RATE, FAILED_CYCLE = 0.003, 70
 
 
@@ -29,13 +36,21 @@ def sequences(fastq: Path) -> list[bytes]:
 
 
 def tagged(mates: list[list[bytes]], kind: str, rng: np.random.Generator) -> list[list[bytes]]:
-    length, step, fixed = TAGS[kind]
+    at, length, step, fixed = TAGS[kind]
     tag, copies = rng.choice(BASES, length), [list(reads) for reads in mates]
     for reads in copies:
         chosen = reads[::step]
         tags = [tag] * len(chosen) if fixed else list(rng.choice(BASES, (len(chosen), length)))
-        reads[::step] = [t.tobytes() + read[length:] for t, read in zip(tags, chosen, strict=True)]
+        reads[::step] = [
+            read[:at] + tag.tobytes() + read[at + length :]
+            for tag, read in zip(tags, chosen, strict=True)
+        ]
     return copies
+
+
+def with_poly_t(reads: list[bytes], rng: np.random.Generator) -> list[bytes]:
+    lengths = rng.integers(*POLY_T_LENGTHS, len(reads)) * (np.arange(len(reads)) % POLY_T_STEP == 0)
+    return [b"T" * n + read[n:] for read, n in zip(reads, lengths.tolist(), strict=True)]
 
 
 def with_indels(reads: list[bytes], rng: np.random.Generator) -> list[bytes]:
@@ -97,6 +112,8 @@ def main() -> None:
         report("As they are", mates)
         for kind in TAGS:
             report(f"With {kind}", tagged(mates, kind, np.random.default_rng(args.seed)))
+        own_rng = np.random.default_rng(args.seed)
+        report("With poly-T", [with_poly_t(reads, own_rng) for reads in mates])
         report("With indels", [with_indels(reads, rng) for reads in mates])
         report("With a failed cycle", [with_failed_cycle(reads) for reads in mates])
         spoil(mates, args.shortest_insert, rng)

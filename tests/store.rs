@@ -112,3 +112,27 @@ fn tetramers_are_those_of_the_text_with_strands_folded() {
         assert_eq!(counted.folded(), expected);
     }
 }
+
+#[test]
+fn stretches_are_excised_or_hidden_as_in_text() {
+    for seed in 0..30 {
+        let (reads, rng) = (random_reads(seed), &mut Rng::with_seed(seed));
+        let mut chunk = common::store(&reads, false, reads.len()).chunks()[0].clone();
+        let (mut around, mut inside) = (Vec::new(), Vec::new());
+        let (mut excised, mut hidden) = (reads.clone(), reads.clone());
+        for (number, read) in reads.iter().enumerate().step_by(3) {
+            let start = rng.usize(..=read.len());
+            let end = rng.usize(start..=read.len());
+            around.extend([(number, 0..start), (number, end..read.len())]);
+            inside.push((number, start..end));
+            excised[number].drain(start..end);
+            hidden[number][start..end].fill(b'N');
+        }
+        let cut = chunk.cut(&around);
+        chunk.hide(&inside);
+        for (chunk, expected) in [(cut, excised), (chunk, hidden)] {
+            let texts: Vec<_> = (0..reads.len()).map(|read| chunk.text(read)).collect();
+            assert_eq!(texts, expected);
+        }
+    }
+}

@@ -9,6 +9,7 @@ import pytest
 import metabin_rs
 from metabin_rs import InputError, library
 from metabin_rs.demo import demo_genomes
+from metabin_rs.inputs import technical
 from metabin_rs.inputs.reads import reads_from_sequences
 from metabin_rs.simulation import PROTOCOLS, Genome, read_fasta
 
@@ -129,6 +130,64 @@ def test_tagged_reads_bin_as_clean_ones(clean, like_clean, name, caplog):
     assert "ignoring technical sequence" in caplog.text
 
 
+# What is done to a read, on what share of them, and what the log then says.
+BLEMISHES = {
+    "short tag": (lambda r, _: BARCODE[:8] + r, 0.04, "first bases of those first mates"),
+    "short trailing tag": (lambda r, _: r + BARCODE[:6], 0.04, "last bases of those first mates"),
+    "junk of any length": (
+        lambda r, rng: letters(rng, rng.integers(3, 40)) + r,
+        0.1,
+        "first bases of those second mates",
+    ),
+    "poly-T": (lambda r, rng: "T" * rng.integers(5, 40) + r, 0.5, "poly-T at the start"),
+    "poly-A": (lambda r, rng: r + "A" * rng.integers(5, 40), 0.2, "poly-A at the end"),
+    "oligo-dT": (lambda r, rng: PRIMER[:20] + "T" * rng.integers(4, 30) + r, 0.3, "poly-T"),
+    "inner tag": (lambda r, _: r[:60] + PRIMER[:20] + r[80:], 0.5, "inside reads"),
+    "long inner tag": (lambda r, _: r[:50] + PRIMER[:38] + r[88:], 0.2, "inside reads"),
+    "inserted tag": (lambda r, _: r[:70] + PRIMER[:16] + r[70:], 0.6, "inside reads"),
+    "short inner tag": (lambda r, _: r[:70] + BARCODE[:7] + r[77:], 0.2, "bases 71-77 of"),
+    "inner umi": (lambda r, rng: r[:40] + letters(rng, 8) + r[48:], 1, "bases 41-48 of"),
+}
+
+
+def blemished(mates, name):
+    (change, share, _), rng = BLEMISHES[name], np.random.default_rng(6)
+    return [[change(r, rng) if rng.random() < share else r for r in reads] for reads in mates]
+
+
+@pytest.mark.parametrize("name", BLEMISHES)
+def test_what_only_some_reads_have_or_have_inside_moves_no_depth(clean, like_clean, name, caplog):
+    with caplog.at_level(logging.INFO):
+        like_clean(blemished(clean[0], name))
+    assert BLEMISHES[name][2] in caplog.text
+
+
+def test_ragged_ends_are_cut_alike_in_any_memory_and_little_else_is(clean, monkeypatch):
+    mates = blemished(clean[0], "junk of any length")
+    kept, _ = stored(*mates)
+    assert kept == pytest.approx(bases(clean[0]), abs=0.15 * (bases(mates) - bases(clean[0])))
+    monkeypatch.setattr(technical, "_LEAST_INDEX", 1)
+    assert stored(*mates)[0] == kept
+
+
+def test_a_tag_between_two_molecules_takes_one_with_it(clean):
+    reads = clean[0][0]
+    joined = [other[:40] + PRIMER[:20] + r for r, other in zip(reads, reads[::-1], strict=True)]
+    assert stored(joined, clean[0][1])[0] == pytest.approx(bases(clean[0]), rel=0.005)
+
+
+def test_copies_among_single_reads_are_named_and_chance_is_not(clean, tmp_path, caplog):
+    deep = Genome("deep", [letters(np.random.default_rng(7), 10_000).encode()], 120)
+    protocol = replace(PROTOCOL, paired=False)
+    made = metabin_rs.simulate([deep], tmp_path, protocol=protocol, format="fasta", truth=False)
+    with caplog.at_level(logging.INFO):
+        stored(single=made.reads[0][0].read_text().splitlines()[1::2])
+        stored(single=clean[0][0])
+        assert "copies of others" not in caplog.text
+        stored(single=clean[0][0] + clean[0][0][::4])
+    assert "copies of others" in caplog.text
+
+
 def test_clean_reads_and_a_spike_lose_nothing(clean):
     spike = letters(rng := np.random.default_rng(2), 3000)
     pieces = [spike[start : start + 350] for start in rng.integers(0, 2650, 5000)]
@@ -153,8 +212,9 @@ def test_indels_cost_no_more_than_substitutions(like_clean, tmp_path, in_runs):
     like_clean(*simulated(tmp_path, indel_rate=0.003, homopolymer_indels=in_runs))
 
 
-def test_a_failed_cycle_moves_no_depth(clean, like_clean):
-    like_clean([[read[:70] + "N" + read[71:] for read in reads] for reads in clean[0]])
+@pytest.mark.parametrize("count", [1, 5])
+def test_failed_cycles_move_no_depth(clean, like_clean, count):
+    like_clean([[r[:70] + "N" * count + r[70 + count :] for r in reads] for reads in clean[0]])
 
 
 def test_a_hosts_repeats_move_no_estimate(clean):
@@ -178,6 +238,8 @@ def test_a_hosts_repeats_move_no_estimate(clean):
 FUSIONS = {
     "plain": lambda one, two, _: one + two,
     "unequal": lambda one, two, _: one[:100] + two,
+    "short second": lambda one, two, _: one + two[:50],
+    "short first": lambda one, two, _: one[:36] + two,
     "short": lambda one, two, _: one[:75] + two[:75],
     "around an index": lambda one, two, _: one + BARCODE[:8] + reverse(two),
     "around Ns": lambda one, two, _: one + "N" * 12 + two,
@@ -190,6 +252,13 @@ def test_fused_mates_are_refused(clean, name):
     rng = np.random.default_rng(5)
     with pytest.raises(InputError, match="two reads end to end"):
         stored(single=[FUSIONS[name](*pair, rng) for pair in zip(*clean[0], strict=True)])
+
+
+@pytest.mark.parametrize("share", [0.3, 0.8, 1])
+def test_single_reads_with_long_junk_ends_are_not_taken_for_fused(clean, share):
+    rng, reads = np.random.default_rng(8), clean[0][0]
+    kept, _ = stored(single=[r + letters(rng, 50) if rng.random() < share else r for r in reads])
+    assert 0.7 * bases([reads]) < kept < 1.01 * bases([reads])
 
 
 def test_long_single_reads_with_indels_are_not_taken_for_fused(tmp_path):

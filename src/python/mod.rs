@@ -41,6 +41,7 @@ fn extension(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(metacluster::profile_rmers, module)?)?;
     module.add_function(wrap_pyfunction!(metacluster::nearest_by_footrule, module)?)?;
     module.add_function(wrap_pyfunction!(survey::survey, module)?)?;
+    module.add_class::<technical::PyFindings>()?;
     module.add_function(wrap_pyfunction!(technical::cut_technical, module)?)?;
     module.add_function(wrap_pyfunction!(survey::tetramer_names, module)?)?;
     module.add_function(wrap_pyfunction!(markers::count_tetramers, module)?)?;

@@ -45,6 +45,7 @@ impl Chunk {
     }
 
     /// The chunk with only part of some reads: `kept` lists them in order, with the offsets kept.
+    /// The parts of a read that is listed several times are joined.
     #[must_use]
     pub fn cut(&self, kept: &[(usize, Range<usize>)]) -> Self {
         let mut starts = Vec::with_capacity(self.reads() + 1);
@@ -54,10 +55,13 @@ impl Chunk {
             let span = self.span(read);
             starts.push(end as u32);
             end += span.len();
-            if let Some((_, part)) = ahead.next_if(|next| next.0 == read) {
+            if ahead.peek().is_some_and(|next| next.0 == read) {
                 runs.push(from..span.start);
+                (from, end) = (span.end, end - span.len());
+            }
+            while let Some((_, part)) = ahead.next_if(|next| next.0 == read) {
                 runs.push(span.start + part.start..span.start + part.end);
-                (from, end) = (span.end, end - span.len() + part.len());
+                end += part.len();
             }
         }
         starts.push(end as u32);
@@ -89,6 +93,32 @@ impl Chunk {
             unknown,
             ..*self
         }
+    }
+
+    /// Makes unknown the offsets that `hidden` lists of some reads.
+    ///
+    /// G+C content is counted on the planes, so those take the bases from half a read away.
+    pub fn hide(&mut self, hidden: &[(usize, Range<usize>)]) {
+        if hidden.is_empty() {
+            return;
+        }
+        let mut masks = vec![0; self.blocks.len()];
+        for &[block, mask] in &self.unknown {
+            masks[block as usize] = mask;
+        }
+        for (read, part) in hidden {
+            let span = self.span(*read);
+            for offset in part.clone() {
+                let other = self.planes(span.start + (offset + span.len() / 2) % span.len());
+                let (at, shift) = ((span.start + offset) / 64, (span.start + offset) % 64);
+                let block = &mut self.blocks[at];
+                block.purine = block.purine & !(1 << shift) | (other.purine & 1) << shift;
+                block.strong = block.strong & !(1 << shift) | (other.strong & 1) << shift;
+                masks[at] |= 1 << shift;
+            }
+        }
+        let marked = (0..).zip(masks).filter(|(_, mask)| *mask != 0);
+        self.unknown = exact(&marked.map(<[u64; 2]>::from).collect::<Vec<_>>());
     }
 
     pub fn reads(&self) -> usize {

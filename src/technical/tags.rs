@@ -30,6 +30,8 @@ const MAJORITY: usize = 60;
 const GROWTH: usize = 64;
 /// This percentage of the words beside a tag differ from each other.
 const VARIETY: usize = 75;
+/// Or it ends in so many of one base.
+const RUN: usize = 8;
 /// A shorter tag would be met by chance.
 const SHORTEST: usize = 12;
 /// At its typical offset, a tag may have an error for every so many bases.
@@ -39,17 +41,71 @@ const MOST: usize = 24;
 /// A tag may hide another until it is cut, so many deep.
 const ROUNDS: usize = 3;
 
+/// What becomes of a read that holds a tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    /// It loses the tag and all before it.
+    Before,
+    /// It loses the tag and all after it.
+    After,
+    /// The tag stands in place of as many of the genome's bases, which become unknown.
+    Hide,
+    /// The tag was put between two of the genome's bases, which become neighbours again.
+    Excise,
+}
+
 /// A technical sequence, or the end of it that faces the genome.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tag {
     pub bases: Vec<u8>,
-    /// Whether it comes before the genome's bases, or after them.
-    pub leading: bool,
+    pub cut: Cut,
+    /// Whether the bases on both sides of it vary, as a genome's would.
+    pub(super) inner: bool,
     /// Where it typically starts in a read.
-    pub offset: usize,
+    offset: usize,
+    /// How many more bases the sequence has before `bases`, and after them.
+    more: [usize; 2],
 }
 
-/// What `tags` leave of the reads that hold any.
+impl Tag {
+    /// Whether it starts at a position of a chunk, with a few errors.
+    fn matcher(&self) -> impl Fn(&Chunk, usize) -> bool {
+        let size = self.bases.len();
+        let (planes, _) = Planes::pack(&from_fn(|i| self.bases[i % size]));
+        move |chunk, at| {
+            let errors = (chunk.planes(at).differences(planes) & low_bits(size)).count_ones();
+            errors as usize <= size / BASES_PER_ERROR
+        }
+    }
+
+    /// Where it starts in the one read at `span`.
+    pub(super) fn seek(&self, chunk: &Chunk, span: Range<usize>) -> Option<usize> {
+        let (is_at, last) = (self.matcher(), span.end.checked_sub(self.bases.len())?);
+        (span.start..=last).position(|at| is_at(chunk, at))
+    }
+
+    /// The reads that hold it, each with where it starts.
+    fn starts(&self, chunk: &Chunk) -> impl Iterator<Item = (usize, usize)> {
+        let (is_at, found) = (self.matcher(), Adapters::new(&[&self.bases]).find(chunk));
+        found
+            .into_iter()
+            .enumerate()
+            .filter_map(move |(read, start)| {
+                let span = chunk.span(read);
+                let fits = self.offset + self.bases.len() <= span.len();
+                let in_place = fits && is_at(chunk, span.start + self.offset);
+                let start = (start as usize).min(if in_place { self.offset } else { span.len() });
+                (start < span.len()).then_some((read, start))
+            })
+    }
+
+    /// The offsets of the whole sequence in a read of `length`, where `bases` are at `start`.
+    pub(super) fn whole(&self, start: usize, length: usize) -> Range<usize> {
+        start.saturating_sub(self.more[0])..length.min(start + self.bases.len() + self.more[1])
+    }
+}
+
+/// What is left of the reads that hold any of those `tags` that take an end with them.
 pub fn kept(tags: &[Tag], chunk: &Chunk) -> Kept {
     if tags.is_empty() {
         return Kept::new();
@@ -57,27 +113,12 @@ pub fn kept(tags: &[Tag], chunk: &Chunk) -> Kept {
     let length = |read| chunk.span(read).len();
     let mut parts: Kept = (0..chunk.reads()).map(|i| (i, 0..length(i))).collect();
     for tag in tags {
-        let starts = Adapters::new(&[&tag.bases]).find(chunk);
-        let (planes, size) = (
-            Planes::pack(&from_fn(|i| tag.bases[i % tag.bases.len()])).0,
-            tag.bases.len(),
-        );
-        let in_place = |span: Range<usize>| {
-            let errors = |at| (chunk.planes(at).differences(planes) & low_bits(size)).count_ones();
-            tag.offset + size <= span.len()
-                && errors(span.start + tag.offset) as usize <= size / BASES_PER_ERROR
-        };
-        for ((read, part), start) in parts.iter_mut().zip(starts) {
-            let start = if in_place(chunk.span(*read)) {
-                tag.offset.min(start as usize)
-            } else {
-                start as usize
-            };
-            let end = start + size;
-            if !tag.leading {
-                part.end = part.end.min(start);
-            } else if end <= length(*read) {
-                part.start = part.start.max(end);
+        for (read, start) in tag.starts(chunk) {
+            let (part, end) = (&mut parts[read].1, start + tag.bases.len());
+            match tag.cut {
+                Cut::After => part.end = part.end.min(start),
+                Cut::Before if end <= length(read) => part.start = part.start.max(end),
+                _ => {}
             }
         }
     }
@@ -85,6 +126,36 @@ pub fn kept(tags: &[Tag], chunk: &Chunk) -> Kept {
         part.start = part.start.min(part.end);
         part.len() < length(*read)
     });
+    parts
+}
+
+/// The reads in order, each with the place of every tag in it that has this `cut`.
+fn places(tags: &[Tag], cut: Cut, chunk: &Chunk) -> Kept {
+    let mut places = Kept::new();
+    for tag in tags.iter().filter(|tag| tag.cut == cut) {
+        let place = |(read, start)| (read, tag.whole(start, chunk.span(read).len()));
+        places.extend(tag.starts(chunk).map(place));
+    }
+    places.sort_unstable_by_key(|(read, place)| (*read, place.start, place.end));
+    places
+}
+
+/// The stretches that `tags` hide.
+pub fn hidden(tags: &[Tag], chunk: &Chunk) -> Kept {
+    places(tags, Cut::Hide, chunk)
+}
+
+/// The parts that are left around those `tags` that are excised.
+pub fn excised(tags: &[Tag], chunk: &Chunk) -> Kept {
+    let mut parts = Kept::new();
+    for places in places(tags, Cut::Excise, chunk).chunk_by(|a, b| a.0 == b.0) {
+        let (read, mut from) = (places[0].0, 0);
+        for (_, place) in places {
+            parts.push((read, from..place.start.max(from)));
+            from = from.max(place.end);
+        }
+        parts.push((read, from..chunk.span(read).len()));
+    }
     parts
 }
 
@@ -101,7 +172,7 @@ pub fn learn(chunks: &[Chunk]) -> Vec<Tag> {
             }
         }
         if tags.len() + found.len() > MOST {
-            found.retain(|tag| !tag.leading);
+            found.retain(|tag| tag.cut == Cut::After);
             found.truncate(MOST - tags.len());
         }
         if found.is_empty() {
@@ -229,7 +300,7 @@ fn suspects(sample: &[Chunk]) -> Vec<Vec<Witness<'_>>> {
 fn examine(mut witnesses: Vec<Witness>) -> Option<(Tag, Vec<u8>)> {
     let word = witnesses.first()?.at(0, WORD)?;
     let mut whole = grow(&mut witnesses, -1, -1);
-    let start = -(whole.len() as isize);
+    let mut start = -(whole.len() as isize);
     whole.reverse();
     whole.extend((0..WORD).map(|at| word.letter(at)));
     whole.append(&mut grow(&mut witnesses, WORD as isize, 1));
@@ -240,8 +311,22 @@ fn examine(mut witnesses: Vec<Witness>) -> Option<(Tag, Vec<u8>)> {
         beside.len() >= QUORUM && 100 * distinct >= VARIETY * beside.len()
     };
     let end = start + whole.len() as isize;
-    let leading = match (varied(start - WORD as isize), varied(end)) {
-        (false, false) => return None,
+    let sides = (varied(start - WORD as isize), varied(end));
+    let leading = match sides {
+        // A run of one base whose length varies, as in an oligo-dT primer, is left for later.
+        (false, false) => {
+            let runs = || whole.chunk_by(|a, b| a == b).map(<[u8]>::len);
+            let (head, tail) = (runs().next()?, runs().next_back()?);
+            if head.max(tail) < RUN || head == whole.len() {
+                return None;
+            } else if tail >= head {
+                whole.truncate(whole.len() - tail);
+            } else {
+                whole.drain(..head);
+                start += head as isize;
+            }
+            tail >= head
+        }
         (true, true) => {
             let early = |one: &&Witness| {
                 let twice_middle = (2 * one.position).wrapping_add_signed(start + end);
@@ -261,8 +346,10 @@ fn examine(mut witnesses: Vec<Witness>) -> Option<(Tag, Vec<u8>)> {
     Some((
         Tag {
             bases,
-            leading,
+            cut: if leading { Cut::Before } else { Cut::After },
+            inner: sides == (true, true),
             offset,
+            more: [skipped, whole.len() - skipped - length],
         },
         whole,
     ))

@@ -57,10 +57,11 @@ pub fn pack_trimmed<'a>(
 
 /// Each read that is cut, with the number of bases that it loses.
 pub fn losses(chunk: &Chunk, kept: &Kept) -> Vec<[u16; 2]> {
-    let loss = |(read, part): &(usize, Range<usize>)| {
-        [*read as u16, (chunk.span(*read).len() - part.len()) as u16]
+    let loss = |parts: &[(usize, Range<usize>)]| {
+        let left: usize = parts.iter().map(|(_, part)| part.len()).sum();
+        [parts[0].0, chunk.span(parts[0].0).len() - left].map(|number| number as u16)
     };
-    kept.iter().map(loss).collect()
+    kept.chunk_by(|a, b| a.0 == b.0).map(loss).collect()
 }
 
 /// For each read, the length of its insert if it runs on into an adapter, and else `u32::MAX`.
