@@ -7,7 +7,9 @@ import pytest
 from read_files import load
 
 import metabin_rs
+from metabin_rs import _core
 from metabin_rs.demo import demo_genomes
+from metabin_rs.inputs.joined import run_starts
 from metabin_rs.inputs.unlike import like_sets, part_unlike_lanes
 from metabin_rs.simulation import read_fasta
 
@@ -62,3 +64,53 @@ def test_chance_parts_no_lanes_and_a_shift_in_few_species_does(seed):
     sets = like_sets(words)
     assert sets[0] == sets[1] != sets[4] == sets[5]
     assert sets.max() == 1
+
+
+def test_samples_joined_into_one_file_are_parted(tmp_path, caplog):
+    genomes = [
+        replace(genome, source=[read_fasta(genome.source)[0][:100_000]], depth=depth)
+        for genome, depth in zip(demo_genomes(), ([90, 30], [30, 90]), strict=False)
+    ]
+    made = metabin_rs.simulate(genomes, tmp_path / "sim", format="fasta", truth=False)
+    joined = [tmp_path / "R1.fa", tmp_path / "R2.fa"]
+    for path, parts in zip(joined, zip(*made.reads, strict=True), strict=True):
+        path.write_bytes(b"".join(part.read_bytes() for part in parts))
+    reads = load(r1=joined[0], r2=joined[1])
+    with metabin_rs.Context() as context:
+        part_unlike_lanes(reads, context)
+    assert reads.store.samples == 2
+    assert reads.store_samples == ["sample"] * 2
+    assert "2 different samples, one after another" in caplog.text
+
+
+def entries(rng, counts):
+    """Those of so many molecules for each word."""
+    words = np.arange(len(counts), dtype=np.uint64).repeat(counts)
+    bits = _core.Store.MOLECULE_BITS
+    return words << np.uint64(bits) | rng.integers(1 << bits, size=len(words), dtype=np.uint64)
+
+
+def stretches(rng, depths):
+    return [entries(rng, rng.poisson(row)) for row in depths]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_runs_start_where_samples_do_and_chance_starts_none(seed):
+    rng = np.random.default_rng(seed)
+    one, two, three = rng.lognormal(-1.5, 1, (3, 30)).repeat(300, axis=1)
+    found = run_starts(stretches(rng, [one] * 20 + [two] * 3 + [(two + three) / 2] + [three] * 30))
+    assert found.tolist() in ([0, 20, 23], [0, 20, 24])
+    for thinning in (1, 30, 1000):
+        assert run_starts(stretches(rng, [one / thinning] * 64)).tolist() == [0]
+
+
+def test_copies_of_one_species_molecules_start_no_run():
+    rng = np.random.default_rng(1)
+    molecules = entries(rng, np.full(20_000, 6))
+    copied = np.concatenate([molecules, molecules[:60_000].repeat(5)])
+    assert run_starts(np.array_split(rng.permutation(copied), 50)).tolist() == [0]
+
+
+def test_reads_sorted_by_their_place_are_one_run():
+    words = entries(np.random.default_rng(0), np.full(6_400, 9))
+    assert run_starts(np.array_split(words, 63)).tolist() == [0]
