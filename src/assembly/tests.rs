@@ -157,12 +157,14 @@ fn reads_of_copies(copies: usize, spacing: u32) -> Reads {
 }
 
 #[test]
-fn more_copies_of_a_repeat_leave_hardly_more_of_its_reads() {
+fn only_a_repeat_of_many_unlike_copies_loses_most_of_its_reads() {
     for copies in [50, 400] {
         let reads = reads_of_copies(copies, 25);
         let left = thinned(&reads, 10.0).unwrap();
         assert_eq!(left.fragments(), reads.fragments());
-        assert!((10_000..50_000 + reads.bases() / 20).contains(&left.bases()));
+        // A read stays if it is drawn, or if a variant is in each of its five or so words.
+        let share = left.bases() as f64 / reads.bases() as f64;
+        assert!(left.bases() > 10_000 && share < 0.15);
     }
     assert!(thinned(&reads_of_copies(5, 25), 10.0).is_none());
     assert!(thinned(&reads_of_copies(400, 200), 10.0).is_none());
