@@ -31,7 +31,6 @@ from metabin_rs.methods.graph.model.network import Network
 from . import cases, communities, genomes
 from .axes import fit_axes
 from .fitting import Recipe, fit, mean_of
-from .genomes import Source
 from .passes import Examples, Passes, run
 
 log = logging.getLogger("training")
@@ -101,15 +100,16 @@ class Course:
         return floats([given, np.minimum(found, given)])
 
 
-def group(sources: list[Source], folders: Sequence[Path], pool: Executor) -> Model:
+def group(source: Path, folders: Sequence[Path], pool: Executor, processes: int) -> Model:
     """Leaves each community's groups in its folder, and returns the networks that made them."""
-    for index, folder in enumerate(folders):
-        if not (folder / "tiles").exists():
-            with metabin_rs.Context() as context:
-                cases.make(communities.draw(sources, index), index, folder, context)
-            log.info("simulated community %d, %s", index, communities.KINDS[index])
+    list(
+        pool.map(
+            partial(cases.make_missing, source), (folders[n::processes] for n in range(processes))
+        )
+    )
+    log.info("simulated %d communities", len(folders))
     with metabin_rs.Context() as context:
-        course = Course(Model(fit_axes(sources, context)), folders, pool)
+        course = Course(Model(fit_axes(genomes.load(source), context)), folders, pool)
     course.teach(Passes.join, SHORT)
     course.over(Passes.measure)
     course.teach(Passes.extend, SHORT)
@@ -132,7 +132,7 @@ def main() -> None:
     # JAX has threads, which a forked process would lack.
     with ProcessPoolExecutor(args.processes, multiprocessing.get_context("spawn")) as pool:
         if not (args.work / GROUPED).exists():
-            group(genomes.load(args.genomes), folders, pool).save(args.work / GROUPED)
+            group(args.genomes, folders, pool, args.processes).save(args.work / GROUPED)
         course = Course(Model.load(args.work / GROUPED), folders, pool)
         model, runs = course.model, [course.clustering() for _ in range(RUNS)]
         model.networks |= {name: mean_of([found[name] for found in runs]) for name in runs[0]}

@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +19,8 @@ from metabin_rs.methods.graph.overlap.seeds import choose_seeds, overlap_rules
 from metabin_rs.methods.graph.overlap.tiles import Tiles
 from metabin_rs.runtime.memory import Plan
 
-from .communities import Community
+from . import genomes
+from .communities import Community, draw
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,8 @@ def restore(path: Path) -> Any:
 def make(community: Community, seed: int, folder: Path, context: Context) -> None:
     """Leaves the community's store, tiles and truth in `folder`."""
     with tempfile.TemporaryDirectory() as scratch:
-        genomes, protocol = community.genomes, community.protocol
-        made = simulate(genomes, scratch, protocol=protocol, seed=seed, format="fasta", truth=False)
+        members, protocol = community.genomes, community.protocol
+        made = simulate(members, scratch, protocol=protocol, seed=seed, format="fasta", truth=False)
         store = load_reads(gather_lanes(samples=made.sheet), context, keep_streams=False).store
     library = estimate(store, context, Options())
     tiles = Tiles.of(store, overlap_rules(library, *choose_seeds(library, None)), context)
@@ -75,6 +77,15 @@ def make(community: Community, seed: int, folder: Path, context: Context) -> Non
     save(folder / "tiling", tiles.tiling)
     paired_share = mates - 1.0
     save(folder / "tiles", (tiles.groups.graph, library, paired_share, truth))
+
+
+def make_missing(source: Path, folders: Sequence[Path]) -> None:
+    """From the genomes in `source`. Each folder is named by the number of its community."""
+    missing = [folder for folder in folders if not (folder / "tiles").exists()]
+    sources = genomes.load(source) if missing else []
+    for folder in missing:
+        with Context(threads=1) as context:
+            make(draw(sources, int(folder.name)), int(folder.name), folder, context)
 
 
 def open_tiles(folder: Path, graph: _core.Graph, library: Library, context: Context) -> Tiles:
