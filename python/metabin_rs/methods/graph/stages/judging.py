@@ -22,6 +22,8 @@ PURITY_SOUGHT, ALWAYS_KEPT = 0.94, 0.9
 # A bin is taken to be this much of the way from its likeliest purity to its least, and no
 # probability is raised past the second figure.
 CAUTION, SUREST = 0.5, 0.985
+# No group of a mixed bin is surer than so many times the bin's purity.
+OVER_PURITY = 1.5
 # The short groups of unseen thin genomes are placed worse than those of the fitted ones, so their
 # odds fall by this factor at least.
 UNSEEN = 0.6
@@ -128,19 +130,14 @@ class Estimates:
         mostly in the doubtful ones, whose odds fall by one factor.
         """
         purity = self.purity - np.float32(CAUTION) * np.maximum(self.purity - self.least_purity, 0)
-        gain = np.where(self.depth >= DEEP, np.maximum(purity / self.expected, 1), 1)
-        gain = padded(gain)[state.bins]
         odds = purity / (1 - purity) * (1 - self.expected) / self.expected
-        loss, sure = (
-            padded(np.minimum(odds, np.where(self.depth >= DEEP, 1, UNSEEN)), 1)[state.bins],
-            state.probabilities,
-        )
-        sure = np.maximum(np.minimum(sure * gain, SUREST), sure)
-        # No group is surer of its bin's main species than the bin has of it, and a little more.
-        most = padded(np.minimum(1.5 * purity, 1))[state.bins]
-        return replace(
-            state, probabilities=floats(np.minimum(sure * loss / (1 - sure + sure * loss), most))
-        )
+        deep = self.depth >= DEEP
+        gain = np.where(deep, np.maximum(purity / self.expected, 1), 1)
+        loss = np.minimum(odds, np.where(deep, 1, UNSEEN))
+        gain, loss, most = (padded(x, 1)[state.bins] for x in (gain, loss, OVER_PURITY * purity))
+        sure = np.maximum(np.minimum(state.probabilities * gain, SUREST), state.probabilities)
+        sure = sure * loss / (1 - sure + sure * loss)
+        return replace(state, probabilities=floats(np.minimum(sure, most)))
 
 
 @dataclass(frozen=True)
