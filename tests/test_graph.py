@@ -164,6 +164,14 @@ def test_depth_and_size_are_those_of_the_genomes_even_of_populations(run):
     assert result.bins.genome_size.tolist() == pytest.approx([len(COLI)] * 4, rel=0.12)
 
 
+def test_copies_among_single_reads_count_once_as_evidence_and_twice_as_depth(run):
+    single, depths = replace(PROTOCOLS["modern"], paired=False, duplicates=0), (3, 5, 10, 20)
+    _, clean, _ = run(community(*depths), single)
+    _, copied, _ = run(community(*(2 * d for d in depths)), replace(single, duplicates=0.5))
+    assert len(clean.bins) == 4
+    assert copied.bins.depth == pytest.approx(2 * clean.bins.depth, rel=0.1)
+
+
 def test_samples_part_what_depth_and_composition_cannot(run):
     halves = [Genome("a", [COLI[:150_000]], [18, 2]), Genome("b", [COLI[150_000:]], [2, 18])]
     scores, _, _ = run(halves, "modern")

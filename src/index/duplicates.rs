@@ -1,10 +1,10 @@
-//! Finds the pairs that are copies of one molecule, so that it counts once as evidence.
+//! Finds the fragments that are copies of one molecule, so that it counts once as evidence.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Entry, KEY_BITS, Keys, Pass, for_each_pileup};
+use super::{Entry, KEY_BITS, Keys, Pass, for_each_pileup, singles};
 use crate::control::Control;
 use crate::error::Result;
 use crate::simd::{apply, kernel};
@@ -18,17 +18,20 @@ const BASES_PER_ERROR: usize = 8;
 /// The reads whose keys are made together.
 const BATCH: usize = 256;
 
-/// Whether two pairs read the same bases as far as both go, whichever mate comes first.
+/// Whether two reads have the same bases as far as both go.
+pub(super) fn same_start(store: &Store, a: u32, b: u32) -> bool {
+    let (a, b) = (store.place(a), store.place(b));
+    let shared = a.span().len().min(b.span().len());
+    let errors = (0..shared).step_by(64).map(|at| {
+        let [a, b] = [a, b].map(|place| place.chunk.planes(place.span().start + at));
+        (a.differences(b) & low_bits(shared - at)).count_ones() as usize
+    });
+    errors.sum::<usize>() <= shared / BASES_PER_ERROR
+}
+
+/// Whether both mates of two pairs do, whichever mate comes first.
 fn same_molecule(store: &Store, one: u32, other: u32) -> bool {
-    let same = |a: u32, b: u32| {
-        let (a, b) = (store.place(a), store.place(b));
-        let shared = a.span().len().min(b.span().len());
-        let errors = (0..shared).step_by(64).map(|at| {
-            let [a, b] = [a, b].map(|place| place.chunk.planes(place.span().start + at));
-            (a.differences(b) & low_bits(shared - at)).count_ones() as usize
-        });
-        errors.sum::<usize>() <= shared / BASES_PER_ERROR
-    };
+    let same = |a, b| same_start(store, a, b);
     (0..2).any(|mate| same(one, other + mate) && same(one + 1, other + 1 - mate))
 }
 
@@ -114,6 +117,7 @@ impl Duplicates {
             Ok(())
         })?;
         let mut copies = lists.concat();
+        copies.append(&mut singles::copies(store, index_bytes, control)?);
         copies.par_sort_unstable();
         Ok(Self { copies })
     }
@@ -158,9 +162,10 @@ impl<K: Keys> Keys for Originals<'_, K> {
 
     fn emit(&self, store: &Store, chunk: usize, pass: Pass, mut sink: impl FnMut(usize, Entry)) {
         let reads = store.reads_of(chunk);
+        let mates = store.chunks()[chunk].mates();
         let mut is_copy = vec![false; reads.len()];
         for copy in self.duplicates.among(reads.clone()) {
-            is_copy[copy[0] as usize - reads.start..][..2].fill(true);
+            is_copy[copy[0] as usize - reads.start..][..mates].fill(true);
         }
         self.keys.emit(store, chunk, pass, |partition, entry| {
             if !is_copy[entry.read as usize - reads.start] {

@@ -6,6 +6,7 @@ mod entry;
 mod listing;
 mod sampler;
 mod seeds;
+mod singles;
 mod sort;
 mod syncmers;
 

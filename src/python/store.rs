@@ -38,6 +38,12 @@ impl PyStore {
         self.0.bases()
     }
 
+    /// Whether some single reads are taken for copies of others.
+    #[getter]
+    fn copied(&self) -> bool {
+        self.0.chunks().iter().any(|chunk| chunk.copied)
+    }
+
     /// How many reads are long enough to hold a seed, and their mean length.
     #[getter]
     fn usable(&self) -> (usize, f64) {

@@ -18,6 +18,8 @@ pub struct Chunk {
     pub sample: u32,
     /// Whether reads `2i` and `2i + 1` are mates.
     pub paired: bool,
+    /// Whether they are single reads of which many are copies of others.
+    pub copied: bool,
     layout: Layout,
     blocks: Vec<Planes>,
     /// The blocks that hold letters other than bases, in order, each with a mask of them.
@@ -38,6 +40,7 @@ impl Chunk {
         Self {
             sample,
             paired,
+            copied: false,
             layout: Layout::new(&starts),
             blocks,
             unknown,
@@ -233,7 +236,10 @@ impl Chunk {
 
     /// Adds the chunk to a record of an archive.
     pub fn encode(&self, record: &mut Vec<u8>) {
-        put(record, &[self.sample, self.paired.into()]);
+        put(
+            record,
+            &[self.sample, self.paired.into(), self.copied.into()],
+        );
         self.layout.encode(record);
         put(record, &self.blocks);
         put(record, &self.unknown);
@@ -244,6 +250,7 @@ impl Chunk {
         Self {
             sample: header[0],
             paired: header[1] == 1,
+            copied: header[2] == 1,
             layout: Layout::decode(record),
             blocks: take(record),
             unknown: take(record),

@@ -85,6 +85,9 @@ pub fn cut(
         let kept = ragged::kept(editor.store, &zones, index_bytes, control)?;
         editor.cut(|_, at| kept[at].clone())?;
     }
+    for (number, chunk) in editor.store.chunks_mut().iter_mut().enumerate() {
+        chunk.copied = signs[lane(number)].copies;
+    }
     let findings = zip(zip(runs, tags), zip(hidden, signs));
     let findings = findings.map(|((runs, tags), (hidden, signs))| Findings {
         runs,

@@ -35,11 +35,7 @@ def cut_technical(
     for what, alike in found.items():
         log.info("%s: ignoring technical sequence: %s", _named(alike), what)
     if copied := [lane for lane, own in zip(lanes, findings, strict=True) if own.copies]:
-        log.warning(
-            "%s: many of the single reads are copies of others, so the depths of thin genomes will "
-            "read high; remove them first, as with fastp --dedup",
-            _named(copied),
-        )
+        log.info("%s: many of the single reads are copies of others", _named(copied))
     return [lane for lane, own in zip(lanes, findings, strict=True) if own.false_mates]
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .... import _core
 from ...binning import Binning
 from ..arrays import Labels
 from ..overlap.tiles import Tiles
@@ -20,7 +21,13 @@ def label(tiles: Tiles, of_tile: Labels, grouping: Grouping, judged: Judged, w: 
     )
     # Depth counts every base read, where seeds leave out the reads' ends and the duplicates.
     bases_per_seed = setting.read_length / max(setting.read_length + 1 - w, 1)
-    copies = store.fragments / max(store.fragments - len(tiles.duplicates), 1)
+    copies = np.full(state.count, store.fragments / max(store.fragments - len(tiles.duplicates), 1))
+    if store.copied:
+        # The deeper a genome, the more of its single reads pass for copies by chance.
+        none = _core.Duplicates.listed(np.empty(0, np.uint32))
+        originals, _, _ = tiles.tiling.assign(setting.runtime, store, none, refined.bins, sure)
+        every, own = (np.bincount(of + 1, minlength=state.count + 1) for of in (labels, originals))
+        copies = every[1:] / np.maximum(own[1:], 1)
     bins = grouping.sets(state.held(grouping.groups.length), state.count)
     return Binning(
         labels,
