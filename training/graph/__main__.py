@@ -49,8 +49,8 @@ RECIPES = {
 # Each network is fitted on the choices that its own last version led to. A pass takes one case in
 # so many. The first, which the truth leads, is not kept; nor is any but the last two.
 SHORT, LONG = (11, 2), (11, 3, 1, 1, 1)
-# Runs differ in the few weighty choices on unseen genomes, and their mean errs less than either.
-RUNS = 2
+# Runs differ in the few weighty choices on unseen genomes, and their mean errs less than any.
+RUNS = 4
 
 
 @dataclass
