@@ -17,6 +17,13 @@ from .sets import Sets
 CONTACTS, TOUCHING = 2, 2
 # A group puts its likeliest bin to its neighbours from this probability up.
 LEANING = 0.3
+# The genomes to hand have few real strains, so this is a rule. A strain's own genes lie between its
+# species' shared ones: a bin of this length that touches one so many times longer, once in so many
+# bases, gains these log-odds.
+OWN_GENES, OF_SPECIES, SPACING, TIED = 50_000, 4, 16_000, np.float32(9)
+# A piece of a close species does the same, but has more rivals for each contact than this, or they
+# differ at more than this share of a read.
+FEW_RIVALS, STRAINS_APART = 10, 0.075
 # Bins within about so many doublings of each other are of one depth.
 ONE_DEPTH = 0.35
 
@@ -87,6 +94,17 @@ class _AmongSets(View):
             }
 
         return features
+
+    def amend(self, pairs: Labels, logits: Floats) -> Floats:
+        if not self.question.whole:
+            return logits
+        own, other = self.question.sets.groups.length[pairs].T
+        found = self.describe(pairs)(slice(None))
+        tied = (own >= OWN_GENES) & (other >= OF_SPECIES * own)
+        tied &= found["contact_density"] >= -np.log2(SPACING)
+        tied &= found["rivals_per_contact"] <= np.log2(FEW_RIVALS)
+        tied &= found["divergence"] <= np.log2(STRAINS_APART)
+        return floats(logits + TIED * tied)
 
 
 @dataclass(frozen=True)
