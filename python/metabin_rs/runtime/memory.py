@@ -16,8 +16,8 @@ from . import machine
 from .addresses import address_limit
 
 _MB = 1 << 20
-# The interpreter with numpy, as a run finds it, and with the libraries that a run imports.
-_AT_START, _FIXED = 50 * _MB, 110 * _MB
+# The interpreter with numpy, as a run finds it, and with the libraries and models that it loads.
+_AT_START, _FIXED = 50 * _MB, 140 * _MB
 # Each thread's buffers; and for each read, its page of overlaps.
 _THREAD, _THREAD_PER_READ = 20 * _MB, 0.5
 # What is mapped but not held, and so counts only against `ulimit -v`: the libraries; each thread's

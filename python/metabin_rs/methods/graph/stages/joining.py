@@ -6,6 +6,7 @@ import numpy as np
 
 from .... import _core
 from ..arrays import (
+    Doubles,
     Labels,
     Mask,
     best_rows,
@@ -65,8 +66,12 @@ def surest_joins(
     best = best_rows(sets.runtime, pairs[:, 0], logits, len(groups))
     best = best[best >= 0]
     at_stake = np.log(groups.length[pairs[best, 0]])
-    least = np.interp(at_stake, np.log(lengths), [logit(probability) for probability in needed])
-    return np.asarray(pairs[best[logits[best] > least]])
+    least: Doubles = np.interp(
+        at_stake, np.log(lengths), [logit(probability) for probability in needed]
+    )
+    sure: Mask = logits[best] > least
+    chosen: Labels = best[sure]
+    return pairs[chosen]
 
 
 def close_rings(tiles: Groups, groups: Groups, setting: Setting) -> tuple[Groups, Mask]:
