@@ -16,8 +16,10 @@ from . import machine
 from .addresses import address_limit
 
 _MB = 1 << 20
-# The interpreter with numpy, as a run finds it, and with the libraries and models that it loads.
-_AT_START, _FIXED = 50 * _MB, 140 * _MB
+# The interpreter with numpy, as a run finds it, and with the libraries that a run imports.
+_AT_START, _FIXED = 50 * _MB, 110 * _MB
+# The fitted model, which is loaded after the reads.
+_MODEL = 30 * _MB
 # Each thread's buffers; and for each read, its page of overlaps.
 _THREAD, _THREAD_PER_READ = 20 * _MB, 0.5
 # What is mapped but not held, and so counts only against `ulimit -v`: the libraries; each thread's
@@ -178,7 +180,7 @@ class Plan:
         thin_tiles = min(thin / _THIN_TILE_BASES, store.reads / 2 - deep_tiles)
         tiles = deep_tiles + thin_tiles
         lengths = max(store.nbytes - store.bases / 4, 0)
-        others = max(budget.held() - store.nbytes * _OVERHEAD, _FIXED)
+        others = max(budget.held() - store.nbytes * _OVERHEAD, _FIXED) + _MODEL
         plan = cls(
             budget,
             others + budget.threads * _THREAD + lengths,
